@@ -12,6 +12,7 @@ target_compile_options(nodeglass_commands PRIVATE ${light_optimisation})
 find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT SKBUILD AND NOT NODEGLASS_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     target_link_libraries(nodeglass_commands INTERFACE ${MIMALLOC_LIBRARY})
+    target_sources(nodeglass_commands INTERFACE ${PROJECT_SOURCE_DIR}/core/platform/huge_pages_linux.cpp)
 endif()
 
 add_executable(nodeglass console/main.cpp)

@@ -4,7 +4,11 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GRAPHVIZ REQUIRED IMPORTED_TARGET libgvc libcgraph)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+# It is loaded when a file needs it, by the name that has only its major version.
+pkg_check_modules(LIBZIP REQUIRED libzip)
+file(REAL_PATH ${pkgcfg_lib_LIBZIP_zip} libzip_file)
+cmake_path(GET libzip_file FILENAME libzip_file)
+string(REGEX REPLACE "([0-9]+)(\\.[0-9]+)+" "\\1" libzip_file ${libzip_file})
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(FMT REQUIRED IMPORTED_TARGET fmt)
 pkg_check_modules(PROTOBUF REQUIRED protobuf)
@@ -42,9 +46,9 @@ configure_file(run/worker_text.cpp.in worker_text.cpp @ONLY)
 configure_file(runtimes/tables.cpp.in runtime_tables.cpp @ONLY)
 
 # These have options of their own.
-file(GLOB apart CONFIGURE_DEPENDS fast/vectors_*.cpp formats/keras/hdf5_worker.cpp)
+file(GLOB apart CONFIGURE_DEPENDS fast/vectors_*.cpp formats/keras/hdf5_worker.cpp io/libzip.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${apart})
+list(REMOVE_ITEM sources ${apart} ${CMAKE_CURRENT_SOURCE_DIR}/platform/huge_pages_linux.cpp)
 combine_sources(combined ${sources})
 add_library(nodeglass_core STATIC ${combined} ${apart} ${CMAKE_CURRENT_BINARY_DIR}/op_table_text.cpp
                                   ${CMAKE_CURRENT_BINARY_DIR}/help_text.cpp ${CMAKE_CURRENT_BINARY_DIR}/runtime_tables.cpp
@@ -63,11 +67,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_property(SOURCE fast/vectors_avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq -mfma)
 endif()
 set_source_files_properties(formats/keras/hdf5_worker.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${HDF5_INCLUDE_DIRS}")
+set_source_files_properties(io/libzip.cpp PROPERTIES COMPILE_DEFINITIONS NODEGLASS_LIBZIP="${libzip_file}")
 target_include_directories(nodeglass_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(nodeglass_core SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
+target_include_directories(nodeglass_core SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${LIBZIP_INCLUDE_DIRS})
 target_compile_features(nodeglass_core PUBLIC cxx_std_20)
 target_link_libraries(nodeglass_core PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json Threads::Threads
-                                             PkgConfig::GRAPHVIZ ${GRAPHVIZ_DOT_PLUGIN} PkgConfig::RE2 PkgConfig::LIBZIP
+                                             PkgConfig::GRAPHVIZ ${GRAPHVIZ_DOT_PLUGIN} PkgConfig::RE2
                                              PkgConfig::ICU PkgConfig::FMT ${protobuf} pugixml::pugixml ${FLATBUFFERS_LIBRARY}
                                              ${CMAKE_DL_LIBS})
 target_precompile_headers(nodeglass_core PRIVATE <algorithm> <cmath> <functional> <map> <memory> <numeric> <optional> <set>
@@ -75,5 +80,5 @@ target_precompile_headers(nodeglass_core PRIVATE <algorithm> <cmath> <functional
 
 # What a program needs besides the installed library.
 set(NODEGLASS_LINKED_LIBRARIES ${GRAPHVIZ_LINK_LIBRARIES} ${GRAPHVIZ_DOT_PLUGIN} ${RE2_LINK_LIBRARIES}
-                               ${LIBZIP_LINK_LIBRARIES} ${ICU_LINK_LIBRARIES} ${FMT_LINK_LIBRARIES} ${PROTOBUF_LINK_LIBRARIES}
-                               ${FLATBUFFERS_LIBRARY} PARENT_SCOPE)
+                               ${ICU_LINK_LIBRARIES} ${FMT_LINK_LIBRARIES} ${PROTOBUF_LINK_LIBRARIES}
+                               ${FLATBUFFERS_LIBRARY} ${CMAKE_DL_LIBS} PARENT_SCOPE)

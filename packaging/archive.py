@@ -7,7 +7,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from staging import Package, hdf5_in, install, loaded_by, oldest_glibc, owners_in, version_of
+from staging import Package, install, loaded_by, loaded_on_demand, oldest_glibc, owners_in, version_of
 
 HERE = Path(__file__).parent
 PLUGINS = [
@@ -39,10 +39,9 @@ def write_licences(packages: set[Package], folder: Path) -> None:
 def fill(stage: Path, build: Path, toolchain: Path) -> list[Path]:
     """Returns all programs and libraries."""
     programs = install(build, stage)
-    hdf5 = hdf5_in(toolchain)
     plugins = [toolchain / "lib/qt6/plugins" / plugin for plugin in PLUGINS]
-    libraries = {"libhdf5.so": hdf5}
-    for binary in [*(build / "bin" / program.name for program in programs), *plugins, hdf5]:
+    libraries = loaded_on_demand(toolchain)
+    for binary in [*(build / "bin" / program.name for program in programs), *plugins, *libraries.values()]:
         libraries |= loaded_by(binary, toolchain)
     for name, library in libraries.items():
         copy(library, stage / library.parent.relative_to(toolchain) / name)

@@ -7,7 +7,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from staging import Package, hdf5_in, install, loaded_by, oldest_glibc, output_of, owners_in, version_of
+from staging import Package, install, loaded_by, loaded_on_demand, oldest_glibc, output_of, owners_in, version_of
 
 
 def requirement_of(package: Package) -> list[str]:
@@ -19,7 +19,7 @@ def requirement_of(package: Package) -> list[str]:
 
 
 def requirements_of(programs: list[Path], toolchain: Path) -> list[str]:
-    libraries = {hdf5_in(toolchain)}
+    libraries = set(loaded_on_demand(toolchain).values())
     for program in programs:
         direct = output_of("patchelf", "--print-needed", program).split()
         libraries |= {path for name, path in loaded_by(program, toolchain).items() if name in direct}

@@ -50,9 +50,13 @@ def loaded_by(binary: Path, toolchain: Path) -> dict[str, Path]:
     return {name: path for name, path in resolved.items() if path.is_relative_to(toolchain)}
 
 
-def hdf5_in(toolchain: Path) -> Path:
-    """It is loaded on demand, so no program lists it."""
-    return (toolchain / "lib/libhdf5.so").resolve()
+def loaded_on_demand(toolchain: Path) -> dict[str, Path]:
+    """By the name that is asked for, the libraries that no program lists."""
+    libzip = (toolchain / "lib/libzip.so").resolve()
+    return {
+        "libhdf5.so": (toolchain / "lib/libhdf5.so").resolve(),
+        output_of("patchelf", "--print-soname", libzip).strip(): libzip,
+    }
 
 
 def oldest_glibc(binaries: list[Path]) -> str:

@@ -13,6 +13,7 @@
 #include "ui/window/main_window.h"
 
 #include <QApplication>
+#include <QBackingStore>
 
 namespace nodeglass::cli {
 namespace {
@@ -46,6 +47,14 @@ std::vector<OpenRequest> requests_of(const Arguments& arguments, const std::vect
     return requests;
 }
 
+QImage picture_of(MainWindow& window) {
+    // Without a display it has been painted into a plain image, which saves painting it again.
+    const QPaintDevice* painted = window.backingStore()->paintDevice();
+    if (QGuiApplication::platformName() == "offscreen" && painted->devType() == QInternal::Image)
+        return *static_cast<const QImage*>(painted);
+    return window.grab().toImage();
+}
+
 /// Waits until nothing is left to do. Throws where the window does not show what was asked for.
 void take_screenshot(MainWindow& window, const std::string& path) {
     const Workspace& workspace = window.workspace();
@@ -69,7 +78,7 @@ void take_screenshot(MainWindow& window, const std::string& path) {
     // Newer releases of Qt leave their spare tab bars to an event loop, and there is none.
     QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     QApplication::processEvents();
-    save_png(window.grab().toImage(), path);
+    save_png(picture_of(window), path);
 }
 
 /// With `comparison`, the requests are for its two models.

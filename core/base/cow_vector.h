@@ -1,6 +1,7 @@
 // A vector whose copies share storage in chunks: a snapshot is cheap and a write copies one chunk.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -10,6 +11,12 @@ namespace nodeglass {
 template <class T>
 class CowVector {
 public:
+    CowVector() = default;
+    explicit CowVector(size_t size) : size_(size) {
+        for (size_t first = 0; first < size; first += kChunk)
+            chunks_.push_back(std::make_shared<Chunk>(std::min(kChunk, size - first)));
+    }
+
     size_t size() const { return size_; }
     const T& operator[](size_t i) const { return (*chunks_[i / kChunk])[i % kChunk]; }
     T& edit(size_t i) { return own(i / kChunk)[i % kChunk]; }
@@ -24,11 +31,17 @@ public:
                     visit(i);
     }
 
-    void push_back(T item) {
-        if (size_ % kChunk == 0)
+    void push_back(T item) { emplace_back(std::move(item)); }
+    template <class... Parts>
+    T& emplace_back(Parts&&... parts) {
+        if (size_ % kChunk == 0) {
             chunks_.push_back(std::make_shared<Chunk>());
-        own(size_ / kChunk).push_back(std::move(item));
+            // The first chunk grows by steps, since most bodies have few nodes.
+            chunks_.back()->reserve(size_ == 0 ? 0 : kChunk);
+        }
+        T& item = own(size_ / kChunk).emplace_back(std::forward<Parts>(parts)...);
         ++size_;
+        return item;
     }
 
 private:

@@ -3,6 +3,7 @@
 
 #include "core/base/cow_vector.h"
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -16,18 +17,31 @@ public:
     std::optional<uint32_t> find(std::string_view name, const NameOf& name_of) const {
         if (count_ == 0)
             return std::nullopt;
+        const uint32_t index = slots_[seek(name, hash_of(name), name_of)].index;
+        return index == kEmpty ? std::nullopt : std::optional(index);
+    }
+
+    /// The index that the name has, which is `index` if it had none.
+    template <class NameOf>
+    uint32_t find_or_insert(std::string_view name, uint32_t index, const NameOf& name_of) {
+        reserve(count_ + 1);
         const uint32_t hash = hash_of(name);
-        const size_t mask = slots_.size() - 1;
-        for (size_t at = hash & mask; slots_[at].index != kEmpty; at = (at + 1) & mask)
-            if (slots_[at].hash == hash && name_of(slots_[at].index) == name)
-                return slots_[at].index;
-        return std::nullopt;
+        const size_t at = seek(name, hash, name_of);
+        if (slots_[at].index != kEmpty)
+            return slots_[at].index;
+        slots_.edit(at) = {hash, index};
+        ++count_;
+        return index;
     }
 
     void insert(std::string_view name, uint32_t index) {
-        if (2 * ++count_ > slots_.size())
-            grow();
+        reserve(++count_);
         place({hash_of(name), index});
+    }
+
+    void reserve(size_t count) {
+        if (2 * count > slots_.size())
+            grow(std::bit_ceil(std::max<size_t>(16, 2 * count)));
     }
 
 private:
@@ -39,6 +53,16 @@ private:
 
     static uint32_t hash_of(std::string_view name) { return uint32_t(std::hash<std::string_view>()(name)); }
 
+    /// The slot of that name, or the empty one that it would take.
+    template <class NameOf>
+    size_t seek(std::string_view name, uint32_t hash, const NameOf& name_of) const {
+        const size_t mask = slots_.size() - 1;
+        size_t at = hash & mask;
+        while (slots_[at].index != kEmpty && (slots_[at].hash != hash || name_of(slots_[at].index) != name))
+            at = (at + 1) & mask;
+        return at;
+    }
+
     void place(Slot slot) {
         const size_t mask = slots_.size() - 1;
         size_t at = slot.hash & mask;
@@ -47,12 +71,9 @@ private:
         slots_.edit(at) = slot;
     }
 
-    void grow() {
-        CowVector<Slot> old;
+    void grow(size_t size) {
+        CowVector<Slot> old(size);
         std::swap(old, slots_);
-        const size_t size = old.size() == 0 ? 16 : old.size() * 2;
-        for (size_t i = 0; i < size; ++i)
-            slots_.push_back({});
         for (size_t i = 0; i < old.size(); ++i)
             if (old[i].index != kEmpty)
                 place(old[i]);

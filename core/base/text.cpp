@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <span>
@@ -125,7 +126,15 @@ void append_utf8(std::string& text, char32_t c) {
 }
 
 bool is_utf8(std::string_view text) {
-    for (size_t at = 0; at < text.size();)
+    // Nearly all text is ASCII, which is passed eight bytes at a time.
+    constexpr uint64_t kHighBits = 0x8080808080808080;
+    size_t at = 0;
+    for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+        std::memcpy(&word, text.data() + at, sizeof word);
+        if ((word & kHighBits) != 0)
+            break;
+    }
+    while (at < text.size())
         if (next_character(text, at) == kInvalidCharacter)
             return false;
     return true;

@@ -21,18 +21,24 @@ void GraphBuilder::report(Severity severity, std::string message, std::string no
     problems_.push_back({severity, std::move(message), path_, std::move(node)});
 }
 
+void GraphBuilder::expect_values(size_t count) {
+    graph_->value_index_.reserve(count);
+}
+
 ValueId GraphBuilder::add_value(std::string_view name) {
-    const auto id = ValueId(graph_->values_.size());
-    ValueData value;
-    value.name = name;
-    graph_->values_.push_back(std::move(value));
-    graph_->value_index_.insert(name, index(id));
-    return id;
+    const auto id = uint32_t(graph_->values_.size());
+    graph_->values_.emplace_back().name = std::string(name);
+    graph_->value_index_.insert(name, id);
+    return ValueId(id);
 }
 
 ValueId GraphBuilder::value_named(std::string_view name) {
-    const std::optional<ValueId> found = graph_->find_value(name);
-    return found ? *found : add_value(name);
+    CowVector<ValueData>& values = graph_->values_;
+    const auto name_of = [&values](uint32_t at) -> std::string_view { return values[at].name; };
+    const uint32_t id = graph_->value_index_.find_or_insert(name, uint32_t(values.size()), name_of);
+    if (id == values.size())
+        values.emplace_back().name = std::string(name);
+    return ValueId(id);
 }
 
 void GraphBuilder::add_constant(const Tensor& tensor) {
@@ -63,21 +69,31 @@ void GraphBuilder::add_input(const std::string& name, Type type, const Stored& s
 }
 
 NodeId GraphBuilder::add_node(NodeSpec spec) {
+    const std::vector<std::string> inputs = std::move(spec.inputs);
+    const std::vector<std::string> outputs = std::move(spec.outputs);
+    return add_node(std::move(spec), inputs, outputs);
+}
+
+NodeId GraphBuilder::add_node(NodeSpec&& spec, std::span<const std::string> inputs,
+                              std::span<const std::string> outputs) {
     const auto id = NodeId(graph_->nodes_.size());
-    NodeData node{std::move(spec.name),  std::move(spec.op), {}, {}, std::move(spec.attributes), nullptr,
-                  std::move(spec.stored)};
+    NodeData& node = graph_->nodes_.emplace_back();
+    node.name = std::move(spec.name);
+    node.op = std::move(spec.op);
+    node.attributes = std::move(spec.attributes);
+    node.stored = std::move(spec.stored);
     for (std::string& other : spec.control_dependencies)
         mentions_.push_back({id, std::move(other), true});
     for (std::string& other : spec.group)
         mentions_.push_back({id, std::move(other), false});
-    node.inputs.reserve(spec.inputs.size());
-    for (const std::string& name : spec.inputs) {
+    node.inputs.reserve(inputs.size());
+    for (const std::string& name : inputs) {
         const ValueId input = name.empty() ? ValueId::None : value_named(name);
         if (input != ValueId::None)
             graph_->values_.edit(index(input)).uses.push_back({id, uint32_t(node.inputs.size())});
         node.inputs.push_back(input);
     }
-    for (const std::string& name : spec.outputs) {
+    for (const std::string& name : outputs) {
         ValueId output = name.empty() ? ValueId::None : value_named(name);
         if (output != ValueId::None && graph_->value(output).origin != ValueOrigin::Missing) {
             redefinitions_.emplace_back(id, name);
@@ -96,7 +112,6 @@ NodeId GraphBuilder::add_node(NodeSpec spec) {
     if (!spec.details.doc.empty() || !spec.details.rt_info.empty() || !spec.details.tensors.empty() ||
         !spec.details.tags.empty())
         node.rare = std::make_shared<NodeDetails>(std::move(spec.details));
-    graph_->nodes_.push_back(std::move(node));
     return id;
 }
 
@@ -155,11 +170,11 @@ void GraphBuilder::link_mentions() {
 
 void GraphBuilder::name_nodes() {
     std::vector<NodeId> unnamed;
+    const auto name_of = [this](uint32_t at) -> std::string_view { return graph_->nodes_[at].name; };
+    graph_->node_index_.reserve(graph_->node_count());
     for (const NodeId id : graph_->node_ids()) {
         const std::string& name = graph_->node(id).name;
-        if (is_usable(name) && !graph_->find_node(name))
-            graph_->node_index_.insert(name, index(id));
-        else
+        if (!is_usable(name) || graph_->node_index_.find_or_insert(name, index(id), name_of) != index(id))
             unnamed.push_back(id);
     }
 

@@ -32,10 +32,14 @@ public:
     GraphData& graph() { return *graph_; }
     const GraphData& graph() const { return *graph_; }
 
+    /// About how many are to come. It only saves time.
+    void expect_values(size_t count);
     void add_constant(const Tensor& tensor);
     /// An input that is also a constant is a weight, and gets no node.
     void add_input(const std::string& name, Type type, const Stored& stored = {});
     NodeId add_node(NodeSpec spec);
+    /// For a reader that keeps the names of ports itself, and leaves those of `spec` empty.
+    NodeId add_node(NodeSpec&& spec, std::span<const std::string> inputs, std::span<const std::string> outputs);
     void add_output(const std::string& name, Type type, const Stored& stored = {});
     /// Gives a type to a value that has none yet.
     void declare(const std::string& name, Type type, const Stored& stored = {});

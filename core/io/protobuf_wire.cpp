@@ -24,16 +24,11 @@ void WireSource::slide(uint64_t offset, size_t count) {
     file_.read(offset, buffer_);
 }
 
-uint64_t WireMessage::varint(uint64_t& at, uint64_t end) const {
+uint64_t WireMessage::any_varint(uint64_t& at, uint64_t end) const {
     const uint64_t limit = std::min(end, source_->size());
     const size_t count = at < limit ? std::min<uint64_t>(kLongestVarint, limit - at) : 0;
     if (count > 0) {
         std::string_view bytes(source_->bytes(at, count), count);
-        // Nearly every key and length is one byte.
-        if (const auto first = uint8_t(bytes.front()); first < 0x80) {
-            ++at;
-            return first;
-        }
         if (const std::optional<uint64_t> number = take_varint(bytes)) {
             at += count - bytes.size();
             return *number;
@@ -98,7 +93,7 @@ ByteRange WireMessage::bytes() const {
     return payload_;
 }
 
-std::string WireMessage::text() const {
+std::string_view WireMessage::passing_text() const {
     expect(WireType::Bytes);
     const ByteRange range = whole_payload();
     if (range.size() > kMaxText)

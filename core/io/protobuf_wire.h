@@ -32,6 +32,10 @@ public:
             slide(offset, count);
         return buffer_.data() + (offset - start_);
     }
+    /// Null if the window would have to slide.
+    const char* byte_at_hand(uint64_t offset) const {
+        return offset - start_ < buffer_.size() ? buffer_.data() + (offset - start_) : nullptr;
+    }
 
 private:
     void slide(uint64_t offset, size_t count);
@@ -65,7 +69,9 @@ public:
 
     int64_t integer() const;
     float real() const;
-    std::string text() const;
+    std::string text() const { return std::string(passing_text()); }
+    /// Valid until anything else is read from the source.
+    std::string_view passing_text() const;
     WireMessage message() const { return {*source_, bytes()}; }
     /// The payload of a length-delimited field.
     ByteRange bytes() const;
@@ -76,7 +82,15 @@ public:
     uint64_t count_integers() const;
 
 private:
-    uint64_t varint(uint64_t& at, uint64_t end) const;
+    uint64_t varint(uint64_t& at, uint64_t end) const {
+        // Nearly every key and length is one byte.
+        const char* const first = source_->byte_at_hand(at);
+        if (!first || at >= end || uint8_t(*first) >= 0x80)
+            return any_varint(at, end);
+        ++at;
+        return uint8_t(*first);
+    }
+    uint64_t any_varint(uint64_t& at, uint64_t end) const;
     void expect(WireType type) const;
     /// The payload, checked to lie within the file.
     ByteRange whole_payload() const;

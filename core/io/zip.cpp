@@ -1,8 +1,7 @@
 // The members of a zip file, through libzip.
 #include "core/base/text.h"
+#include "core/io/libzip.h"
 #include "core/io/members.h"
-
-#include <zip.h>
 
 #include <algorithm>
 #include <map>
@@ -29,11 +28,12 @@ zip_int64_t serve(void* state, void* data, zip_uint64_t size, zip_source_cmd_t c
             input.offset += size;
             return zip_int64_t(size);
         } catch (const FileError&) {
-            zip_error_set(&input.error, ZIP_ER_READ, 0);
+            libzip().zip_error_set(&input.error, ZIP_ER_READ, 0);
             return -1;
         }
     case ZIP_SOURCE_SEEK: {
-        const zip_int64_t target = zip_source_seek_compute_offset(input.offset, end, data, size, &input.error);
+        const zip_int64_t target =
+            libzip().zip_source_seek_compute_offset(input.offset, end, data, size, &input.error);
         if (target < 0)
             return target;
         input.offset = uint64_t(target);
@@ -42,35 +42,35 @@ zip_int64_t serve(void* state, void* data, zip_uint64_t size, zip_source_cmd_t c
     case ZIP_SOURCE_TELL: return zip_int64_t(input.offset);
     case ZIP_SOURCE_STAT: {
         auto* status = static_cast<zip_stat_t*>(data);
-        zip_stat_init(status);
+        libzip().zip_stat_init(status);
         status->size = end;
         status->valid = ZIP_STAT_SIZE;
         return sizeof *status;
     }
-    case ZIP_SOURCE_ERROR: return zip_error_to_data(&input.error, data, size);
+    case ZIP_SOURCE_ERROR: return libzip().zip_error_to_data(&input.error, data, size);
     case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
     default: return 0;
     }
 }
 
 struct Release {
-    void operator()(zip_file_t* member) const { zip_fclose(member); }
-    void operator()(zip_t* archive) const { zip_discard(archive); }
+    void operator()(zip_file_t* member) const { libzip().zip_fclose(member); }
+    void operator()(zip_t* archive) const { libzip().zip_discard(archive); }
 };
 using OpenMember = std::unique_ptr<zip_file_t, Release>;
 
 class Zip {
 public:
     explicit Zip(std::shared_ptr<const File> file) : input_{std::move(file)} {
-        zip_source_t* source = zip_source_function_create(serve, &input_, &input_.error);
-        archive_.reset(zip_open_from_source(source, ZIP_RDONLY, &input_.error));
+        zip_source_t* source = libzip().zip_source_function_create(serve, &input_, &input_.error);
+        archive_.reset(libzip().zip_open_from_source(source, ZIP_RDONLY, &input_.error));
         if (archive_) {
-            checks_.resize(size_t(zip_get_num_entries(archive_.get(), 0)));
+            checks_.resize(size_t(libzip().zip_get_num_entries(archive_.get(), 0)));
             return;
         }
-        const std::string cause = zip_error_strerror(&input_.error);
-        zip_source_free(source);
-        zip_error_fini(&input_.error);
+        const std::string cause = libzip().zip_error_strerror(&input_.error);
+        libzip().zip_source_free(source);
+        libzip().zip_error_fini(&input_.error);
         throw InvalidArgumentError(cat("is a truncated or damaged archive: its directory, at the end of its ",
                                        count_of(input_.file->size(), "byte"), ", cannot be read (", cause, ')'));
     }
@@ -79,8 +79,8 @@ public:
 
     zip_stat_t describe(uint64_t index) const {
         zip_stat_t status;
-        zip_stat_init(&status);
-        zip_stat_index(archive_.get(), index, ZIP_FL_ENC_RAW, &status);
+        libzip().zip_stat_init(&status);
+        libzip().zip_stat_index(archive_.get(), index, ZIP_FL_ENC_RAW, &status);
         if (!status.name)
             status.name = "";
         return status;
@@ -114,21 +114,22 @@ public:
             input_.file->read(0, {});
             return cat("member ", quote(status.name), " is damaged: ", cause);
         };
-        const OpenMember member(zip_fopen_index(archive_.get(), index, 0));
+        const OpenMember member(libzip().zip_fopen_index(archive_.get(), index, 0));
         if (!member)
-            return damaged(zip_strerror(archive_.get()));
+            return damaged(libzip().zip_strerror(archive_.get()));
         std::string buffer(std::min<uint64_t>(status.size, 1 << 18) + 1, '\0');
         uint64_t size = 0;
         zip_int64_t step = 0;
-        while (size <= status.size && (step = zip_fread(member.get(), buffer.data(), buffer.size())) > 0) {
+        while (size <= status.size && (step = libzip().zip_fread(member.get(), buffer.data(), buffer.size())) > 0) {
             size += uint64_t(step);
             progress.check();
         }
-        const bool is_mismatch = zip_error_code_zip(zip_file_get_error(member.get())) == ZIP_ER_CRC;
+        const bool is_mismatch =
+            libzip().zip_error_code_zip(libzip().zip_file_get_error(member.get())) == ZIP_ER_CRC;
         if (is_mismatch && has_checksum(status))
             return damaged("its bytes do not match its checksum");
         if (step < 0 && !is_mismatch)
-            return damaged(zip_file_strerror(member.get()));
+            return damaged(libzip().zip_file_strerror(member.get()));
         return size == status.size ? "" : damaged("it has not the size that the directory gives");
     }
 
@@ -147,23 +148,23 @@ private:
         const bool can_seek = status.comp_method == ZIP_CM_STORE;
         if (!member_ || status.index != index_ || (offset < position_ && !can_seek)) {
             index_ = status.index;
-            member_.reset(zip_fopen_index(archive_.get(), index_, 0));
+            member_.reset(libzip().zip_fopen_index(archive_.get(), index_, 0));
             position_ = 0;
         }
         if (!member_)
             return false;
         if (can_seek && offset != position_) {
-            if (zip_fseek(member_.get(), int64_t(offset), SEEK_SET) != 0)
+            if (libzip().zip_fseek(member_.get(), int64_t(offset), SEEK_SET) != 0)
                 return false;
             position_ = offset;
         }
         for (std::string passed; position_ < offset; position_ += passed.size()) {
             passed.resize(std::min<uint64_t>(offset - position_, 1 << 16));
-            if (zip_fread(member_.get(), passed.data(), passed.size()) != std::ssize(passed))
+            if (libzip().zip_fread(member_.get(), passed.data(), passed.size()) != std::ssize(passed))
                 return false;
         }
         position_ += out.size();
-        return zip_fread(member_.get(), out.data(), out.size()) == std::ssize(out);
+        return libzip().zip_fread(member_.get(), out.data(), out.size()) == std::ssize(out);
     }
 
     ZipInput input_;

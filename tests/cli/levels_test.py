@@ -49,7 +49,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"([^"]+)"|<((?:core|ui|app)/[^>]+)>)
 SUFFIXES = (".h", ".cpp", ".inc", ".in")
 
 # Only core/platform may have these. Any other header that ends in ".h" is taken for the system's.
-LIBRARY_HEADERS = "core|ui|app|fmt|unicode|re2|flatbuffers|google|pybind11|graphviz|zip|hdf5|gvc|gvplugin|cgraph"
+LIBRARY_HEADERS = "core|ui|app|fmt|unicode|re2|flatbuffers|google|pybind11|graphviz|zip|png|hdf5|gvc|gvplugin|cgraph"
 UNPORTABLE = re.compile(
     rf"#\s*include\s*<(?!(?:{LIBRARY_HEADERS})\b)[^>]+\.h>"
     r"|\b(?:__builtin_\w+|__attribute__|__u?int128\w*|long\s+double)\b"

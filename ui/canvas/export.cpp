@@ -6,28 +6,9 @@
 #include "ui/canvas/painter_surface.h"
 #include "ui/widgets/qt_bridge.h"
 
-#include <QBuffer>
-
 #include <cmath>
 
 namespace nodeglass {
-namespace {
-
-QByteArray png_bytes(const QImage& image, const std::string& path) {
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    // A low level of compression is several times quicker, and the file hardly larger.
-    constexpr int kQuality = 80;
-    if (!image.save(&buffer, "PNG", kQuality))
-        throw FileError(cat(printable(path), ": the picture cannot be encoded"));
-    return buffer.data();
-}
-
-} // namespace
-
-void save_png(const QImage& image, const std::string& path) {
-    write_file(path, png_bytes(image, path).toStdString());
-}
 
 QImage render_image(const Scene& scene, const ExportOptions& options, std::string& notice) {
     const Point size = scene.layout.size;
@@ -60,17 +41,16 @@ QImage render_image(const Scene& scene, const ExportOptions& options, std::strin
 std::string export_scene(const Scene& scene, const std::string& path, const ExportOptions& options,
                          const Progress& progress) {
     std::string notice;
-    const auto save_picture = [&](const QByteArray& bytes) {
+    const ExportFormat format = export_format_of(path);
+    if (const std::optional<TextForm> form = text_form_of(format)) {
+        save_scene(scene, *form, options.theme, path, progress);
+    } else if (format == ExportFormat::Png) {
+        save_png(render_image(scene, options, notice), path, progress);
+    } else {
+        const QByteArray bytes = render_pdf(scene, options.theme, notice, progress);
         progress.check();
         write_file(path, std::string_view(bytes.constData(), size_t(bytes.size())));
-    };
-    const ExportFormat format = export_format_of(path);
-    if (const std::optional<TextForm> form = text_form_of(format))
-        save_scene(scene, *form, options.theme, path, progress);
-    else if (format == ExportFormat::Png)
-        save_picture(png_bytes(render_image(scene, options, notice), path));
-    else
-        save_picture(render_pdf(scene, options.theme, notice, progress));
+    }
     return notice;
 }
 

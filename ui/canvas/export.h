@@ -25,7 +25,7 @@ inline constexpr double kMostImagePixels = 100e6;
 /// A PDF page can be no larger, in points.
 inline constexpr double kLongestPageSide = 14400;
 
-void save_png(const QImage& image, const std::string& path);
+void save_png(const QImage& image, const std::string& path, const Progress& progress = {});
 
 /// Both set `notice` where a limit has changed the result.
 QImage render_image(const Scene& scene, const ExportOptions& options, std::string& notice);

@@ -226,6 +226,8 @@ void Panels::restore_layout() {
     run_->hide();
     show_if_needed(true);
     put_away_or_back();
+    // Now, or the window would be laid out and painted twice.
+    update_titles();
 }
 
 void Panels::save_layout() {

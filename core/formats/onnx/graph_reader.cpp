@@ -55,6 +55,8 @@ GraphDataPtr GraphReader::read(GraphParts parts, GraphPath path, Operators& oper
     for (const ByteRange& run : parts.runs)
         builder.graph().stored.push_back(stored(run));
 
+    builder.expect_values(parts.nodes.size() + parts.initializers.size() + parts.inputs.size());
+
     const size_t total = parts.nodes.size() + parts.initializers.size() + parts.value_infos.size();
     size_t done = 0;
     const auto each = [&](const std::vector<ByteRange>& ranges, std::string_view what, const auto& read_one) {
@@ -80,10 +82,11 @@ GraphDataPtr GraphReader::read(GraphParts parts, GraphPath path, Operators& oper
         builder.add_input(name, {});
 
     std::vector<std::pair<NodeId, std::vector<UnreadBody>>> owners;
+    NodePorts ports;
     each(parts.nodes, "a node", [&](ByteRange range) {
-        ReadNode node = read_node(Message(source_, range), operators, tensors_);
+        ReadNode node = read_node(Message(source_, range), operators, tensors_, ports);
         node.spec.stored = stored(range);
-        const NodeId id = builder.add_node(std::move(node.spec));
+        const NodeId id = builder.add_node(std::move(node.spec), ports.inputs.all(), ports.outputs.all());
         if (!node.bodies.empty())
             owners.emplace_back(id, std::move(node.bodies));
     });

@@ -109,7 +109,7 @@ AttrValue refine(AttrValue value, AttrKind kind) {
     return value;
 }
 
-Attr refined(RawAttribute attribute, const OpSchema& schema) {
+Attr refined(RawAttribute&& attribute, const OpSchema& schema) {
     const AttrSchema* known = attribute.is_reference ? nullptr : schema.attribute(attribute.name);
     return {std::move(attribute.name), refine(std::move(attribute.value), known ? known->kind : AttrKind::None)};
 }
@@ -145,10 +145,12 @@ Tensor literal_tensor(const RawAttribute& attribute, const std::string& name) {
     return Tensor(std::move(tensor));
 }
 
-void add_attribute(RawAttribute attribute, ReadNode& node, TensorReader& tensors) {
+void add_attribute(RawAttribute&& attribute, ReadNode& node, std::span<const std::string> outputs,
+                   TensorReader& tensors) {
+    static const std::string own_name;
     NodeSpec& spec = node.spec;
-    const bool is_constant = spec.op->code() == OpCode::Constant && !spec.outputs.empty();
-    const std::string tensor_name = is_constant ? spec.outputs.front() : "";
+    const bool is_constant = spec.op->code() == OpCode::Constant && !outputs.empty();
+    const std::string& tensor_name = is_constant ? outputs.front() : own_name;
     for (size_t i = 0; i < attribute.nested.size(); ++i) {
         const auto [field, range] = attribute.nested[i];
         const std::string slot = attribute.slot(i);
@@ -178,7 +180,8 @@ std::string function_key(const std::string& domain, const std::string& name, con
 }
 
 const OperatorPtr& Operators::get(const std::string& domain, const std::string& type, const std::string& overload) {
-    OperatorPtr& made = made_[domain.empty() && overload.empty() ? type : cat(domain, '\0', type, '\0', overload)];
+    const bool is_standard = domain.empty() && overload.empty();
+    OperatorPtr& made = is_standard ? made_[type] : made_[cat(domain, '\0', type, '\0', overload)];
     if (made)
         return made;
     const auto opset = opsets_.find(domain);
@@ -193,7 +196,9 @@ const OperatorPtr& Operators::get(const std::string& domain, const std::string& 
     return made;
 }
 
-ReadNode read_node(Message message, Operators& operators, TensorReader& tensors) {
+ReadNode read_node(Message message, Operators& operators, TensorReader& tensors, NodePorts& ports) {
+    ports.inputs.clear();
+    ports.outputs.clear();
     ReadNode node;
     NodeSpec& spec = node.spec;
     std::string type;
@@ -203,8 +208,8 @@ ReadNode read_node(Message message, Operators& operators, TensorReader& tensors)
     try {
         while (message.next()) {
             switch (message.field()) {
-            case NodeField::Input: spec.inputs.push_back(message.text()); break;
-            case NodeField::Output: spec.outputs.push_back(message.text()); break;
+            case NodeField::Input: ports.inputs.add(message.passing_text()); break;
+            case NodeField::Output: ports.outputs.add(message.passing_text()); break;
             case NodeField::Name: spec.name = message.text(); break;
             case NodeField::OpType: type = message.text(); break;
             case NodeField::Domain: domain = normal_domain(message.text()); break;
@@ -221,9 +226,10 @@ ReadNode read_node(Message message, Operators& operators, TensorReader& tensors)
             throw;
     }
     spec.op = operators.get(domain, type, overload);
-    take_annotations(spec);
+    if (!spec.details.rt_info.empty())
+        take_annotations(spec);
     for (RawAttribute& attribute : attributes)
-        add_attribute(std::move(attribute), node, tensors);
+        add_attribute(std::move(attribute), node, ports.outputs.all(), tensors);
     return node;
 }
 

@@ -31,12 +31,34 @@ struct UnreadBody {
     ByteRange range;
 };
 
+/// Its strings keep their room from one node to the next, since allocating them is a tenth of reading.
+class PortNames {
+public:
+    void clear() { count_ = 0; }
+    void add(std::string_view name) {
+        if (count_ == names_.size())
+            names_.emplace_back();
+        names_[count_++] = name;
+    }
+    std::span<const std::string> all() const { return {names_.data(), count_}; }
+
+private:
+    std::vector<std::string> names_;
+    size_t count_ = 0;
+};
+
+struct NodePorts {
+    PortNames inputs;
+    PortNames outputs;
+};
+
 struct ReadNode {
+    /// Without its ports.
     NodeSpec spec;
     std::vector<UnreadBody> bodies;
 };
 
-ReadNode read_node(Message message, Operators& operators, TensorReader& tensors);
+ReadNode read_node(Message message, Operators& operators, TensorReader& tensors, NodePorts& ports);
 /// An attribute of a node as read_node() gives it, and the fields that hold its tensors or graphs.
 struct StoredAttribute {
     Attr attribute;
