@@ -4,15 +4,32 @@
 #include "core/runtimes/support.h"
 
 #include <algorithm>
+#include <future>
 
 namespace nodeglass {
 
+struct Analysis::Structure {
+    Structure(const ModelDataPtr& model, const Progress& progress) {
+        constexpr size_t kFewestForThread = 2000;
+        const std::launch when =
+            model->graph->node_count() >= kFewestForThread ? std::launch::async : std::launch::deferred;
+        found = std::async(
+            when, [model, progress] { return std::pair(check_model(*model, progress), summarize(*model)); });
+    }
+
+    std::future<std::pair<std::vector<Problem>, Summary>> found;
+};
+
 Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress& progress, const Analysis* previous,
                    std::string runtime)
+    : Analysis(model, std::move(bindings), progress, previous, std::move(runtime), Structure(model, progress)) {}
+
+Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress& progress, const Analysis* previous,
+                   std::string runtime, Structure structure)
     : inference_(model, {.bindings = std::move(bindings)}, progress, previous ? &previous->inference_ : nullptr),
-      runtime_(std::move(runtime)),
-      problems_(with_type_problems(check_model(*model, progress), inference_, progress)),
-      summary_(summarize(*model)), liveness_([model] { return Liveness(*model->graph); }) {
+      runtime_(std::move(runtime)), liveness_([model] { return Liveness(*model->graph); }) {
+    std::tie(problems_, summary_) = structure.found.get();
+    problems_ = with_type_problems(std::move(problems_), inference_, progress);
     if (runtime_.empty())
         return;
     try {

@@ -28,6 +28,11 @@ public:
     PartsPtr parts(const GraphPath& path, const Progress& progress = {}) const;
 
 private:
+    /// What needs no types, and so is worked out beside them.
+    struct Structure;
+    Analysis(const ModelDataPtr& model, Bindings bindings, const Progress& progress, const Analysis* previous,
+             std::string runtime, Structure structure);
+
     Inference inference_;
     std::string runtime_;
     std::vector<Problem> problems_;

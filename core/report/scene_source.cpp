@@ -54,6 +54,18 @@ AnalysisPtr SceneSource::analysis(const Bindings& bindings, const Progress& prog
     return analysis_;
 }
 
+std::shared_ptr<const Explanation> SceneSource::explain(const AnalysisPtr& analysis, const Progress& progress) {
+    auto made = std::make_shared<const Explanation>(*analysis, progress, false);
+    const std::scoped_lock lock(mutex_);
+    explained_ = analysis;
+    return explanation_ = std::move(made);
+}
+
+std::shared_ptr<const Explanation> SceneSource::kept_explanation(const AnalysisPtr& analysis) {
+    const std::scoped_lock lock(mutex_);
+    return explained_.lock() == analysis ? explanation_ : nullptr;
+}
+
 std::future<AnalysisPtr> SceneSource::start_analysis(const ViewSpec& spec, const Progress& progress) {
     return std::async(std::launch::async,
                       [this, bindings = spec.bindings, path = spec.graph, runtime = spec.runtime, &progress] {

@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/layout/placer.h"
 #include "core/overlay/overlay.h"
+#include "core/report/explanation.h"
 #include "core/scene/scene.h"
 
 #include <deque>
@@ -36,6 +37,10 @@ public:
     /// Without a `runtime`, its problems may be those of any.
     AnalysisPtr analysis(const Bindings& bindings, const Progress& progress,
                          const std::optional<std::string>& runtime = {});
+    /// Of the architecture only. The last one is kept.
+    std::shared_ptr<const Explanation> explain(const AnalysisPtr& analysis, const Progress& progress);
+    /// Null unless that one is kept.
+    std::shared_ptr<const Explanation> kept_explanation(const AnalysisPtr& analysis);
     OutlinePtr outline_for(const ViewSpec& spec, const Progress& progress);
 
     /// With `reveal`, a node of the spec's graph, the scene's own spec has the scopes around that node open. With
@@ -62,6 +67,8 @@ private:
     std::deque<OutlinePtr> outlines_;
     std::mutex analysis_mutex_;
     AnalysisPtr analysis_;
+    std::shared_ptr<const Explanation> explanation_;
+    std::weak_ptr<const Analysis> explained_;
     ColouringPtr marks_;
     std::shared_ptr<const OverlayData> run_numbers_;
     std::mutex numbers_mutex_;

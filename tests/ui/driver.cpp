@@ -1,5 +1,6 @@
 #include "tests/ui/driver.h"
 
+#include "ui/panels/panel.h"
 #include "ui/widgets/qt_bridge.h"
 
 #include <QAbstractItemModelTester>
@@ -10,15 +11,33 @@
 
 namespace nodeglass::test {
 
-Driver::Driver(const std::string& path, bool watch) {
-    for (const QAbstractItemView* view : window_.findChildren<QAbstractItemView*>())
-        if (watch && view->model())
-            new QAbstractItemModelTester(view->model(), view->model());
+Driver::Driver(const std::string& path, bool watch) : watches_(watch) {
+    watch_models();
     window_.show();
     if (!QTest::qWaitForWindowActive(&window_))
         throw std::runtime_error("the window did not become active");
     if (!path.empty())
         drop(path);
+}
+
+bool Driver::prepare_a_panel() const {
+    for (QDockWidget* dock : window_.findChildren<QDockWidget*>()) {
+        if (!dock->widget()) {
+            static_cast<Panel*>(dock)->prepare();
+            watch_models();
+            return true;
+        }
+    }
+    return false;
+}
+
+void Driver::watch_models() const {
+    if (!watches_)
+        return;
+    for (const QDockWidget* panel : window_.findChildren<QDockWidget*>())
+        for (const QAbstractItemView* view : panel->findChildren<QAbstractItemView*>())
+            if (view->model() && !view->model()->findChild<QAbstractItemModelTester*>())
+                new QAbstractItemModelTester(view->model(), view->model());
 }
 
 std::string Driver::selected() const {
@@ -27,6 +46,7 @@ std::string Driver::selected() const {
 }
 
 void Driver::settle() const {
+    watch_models();
     constexpr int kPatienceMs = 60000;
     const TabbedWorkspace& workspace = window_.workspace();
     const auto is_idle = [&] {

@@ -14,7 +14,7 @@ namespace nodeglass::test {
 
 class Driver {
 public:
-    /// Every item model in it is watched by a QAbstractItemModelTester, unless `watch` is false.
+    /// Every item model of its panels is watched by a QAbstractItemModelTester, unless `watch` is false.
     explicit Driver(const std::string& path = {}, bool watch = true);
 
     MainWindow& window() { return window_; }
@@ -24,12 +24,14 @@ public:
     /// Empty unless a node is.
     std::string selected() const;
 
-    /// Throws if there is none.
+    /// It may be in a panel that has not been in sight yet. Throws if there is none.
     template <class Widget>
     Widget& find(const QString& name) const {
-        for (Widget* found : window_.findChildren<Widget*>())
-            if (name.isEmpty() || found->objectName() == name)
-                return *found;
+        do {
+            for (Widget* found : window_.findChildren<Widget*>())
+                if (name.isEmpty() || found->objectName() == name)
+                    return *found;
+        } while (prepare_a_panel());
         throw std::runtime_error("the window has no " + name.toStdString());
     }
 
@@ -65,6 +67,11 @@ public:
 
 private:
     Banner* shown_banner(const QString& name) const;
+    /// False if all have their content.
+    bool prepare_a_panel() const;
+    void watch_models() const;
+
+    bool watches_;
     MainWindow window_{std::make_shared<Placer>()};
 };
 

@@ -56,7 +56,12 @@ OpenedModel open_model(const OpenRequest& request, const std::shared_ptr<Placer>
         opened.selection_error = error.what();
         opened.notices.emplace_back(error.what());
     }
+    // Beside the layout, so that the first screen comes whole. If it fails, the panel tries again and says why.
+    const std::future<void> explained = std::async(std::launch::async, [&] {
+        opened.source->explain(opened.source->analysis(spec.bindings, progress, spec.runtime), progress);
+    });
     opened.scene = opened.source->make(spec, reveal, progress);
+    explained.wait();
     if (opened.scene->spec.scope != spec.scope && reveal.empty())
         opened.notices.push_back(cat("the view is of the scope ", quote(spec.scope), ", which the model lacks"));
     if (opened.scene->spec != opened.view.spec || !reveal.empty())

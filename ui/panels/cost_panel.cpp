@@ -41,10 +41,12 @@ Figures figures_of(const AnalysisPtr& analysis, const Progress& progress) {
 
 } // namespace
 
-CostPanel::CostPanel(Workspace& workspace)
-    : Panel("Cost", workspace), totals_(new SectionView("Cost")),
-      plot_(new MemoryPlot(workspace.appearance(), follower())), roofline_(new RooflinePlot(follower())),
-      job_(workspace.board()) {
+CostPanel::CostPanel(Workspace& workspace) : Panel("Cost", workspace), job_(workspace.board()) {}
+
+void CostPanel::build() {
+    totals_ = new SectionView("Cost");
+    plot_ = new MemoryPlot(workspace_.appearance(), follower());
+    roofline_ = new RooflinePlot(follower());
     auto* symbols = new QWidget;
     form_ = new QFormLayout(symbols);
     auto* scroll = new QScrollArea;

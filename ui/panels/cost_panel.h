@@ -17,16 +17,17 @@ public:
     explicit CostPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
     void show_symbols(const std::vector<std::string>& symbols, const Bindings& bindings);
     void bind();
     QWidget* make_roofline();
 
-    QFormLayout* form_;
+    QFormLayout* form_ = nullptr;
     std::map<std::string, QLineEdit*> fields_;
-    SectionView* totals_;
-    MemoryPlot* plot_;
-    RooflinePlot* roofline_;
+    SectionView* totals_ = nullptr;
+    MemoryPlot* plot_ = nullptr;
+    RooflinePlot* roofline_ = nullptr;
     std::weak_ptr<const Analysis> shown_;
     Job job_;
 };

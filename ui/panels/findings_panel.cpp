@@ -6,15 +6,20 @@ namespace nodeglass {
 
 FindingsPanel::FindingsPanel(Workspace& workspace)
     : ListPanel("Findings", {"Kind", "Tensor", "Finding"}, workspace), job_(workspace.board()) {
+    connect(&workspace, &Workspace::scan_wanted, this, &FindingsPanel::scan);
+}
+
+void FindingsPanel::build() {
+    ListPanel::build();
     table_->setColumnWidth(0, fontMetrics().horizontalAdvance("float16 overflow___"));
     table_->setColumnWidth(1, fontMetrics().horizontalAdvance("layers.10.self_attn.q_proj.weight"));
-    connect(&workspace, &Workspace::scan_wanted, this, &FindingsPanel::scan);
-    connect(table_, &QTableView::clicked, &workspace, &Workspace::tensors_wanted);
+    connect(table_, &QTableView::clicked, &workspace_, &Workspace::tensors_wanted);
     connect(&job_, &Job::failed, this, [this](const QString& message) { show_rows({}, message); });
     connect(&job_, &Job::cancelled, this, [this] { show_rows({}, "The scan was cancelled."); });
 }
 
 void FindingsPanel::scan() {
+    prepare();
     const ModelDataPtr model = document()->source()->model();
     shown_ = model;
     show_rows({}, "Reading every weight…");

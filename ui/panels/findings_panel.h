@@ -11,6 +11,7 @@ public:
     explicit FindingsPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void scan();
     void refresh() override;
     void show_findings();

@@ -9,7 +9,10 @@
 
 namespace nodeglass {
 
-HistoryPanel::HistoryPanel(Workspace& workspace) : ListPanel("History", {"Step"}, workspace) {
+HistoryPanel::HistoryPanel(Workspace& workspace) : ListPanel("History", {"Step"}, workspace) {}
+
+void HistoryPanel::build() {
+    ListPanel::build();
     auto* save = new QPushButton("Save as Edit Script…");
     save->setObjectName("Save script");
     widget()->layout()->addWidget(save);

@@ -10,10 +10,11 @@ public:
     explicit HistoryPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
 
     std::weak_ptr<SceneSource> shown_;
-    QWidget* save_;
+    QWidget* save_ = nullptr;
 };
 
 } // namespace nodeglass

@@ -45,8 +45,12 @@ Section problems_section(const CheckReport& report) {
 } // namespace
 
 ListPanel::ListPanel(const QString& title, const QStringList& columns, Workspace& workspace)
-    : Panel(title, workspace), rows_(columns, -1), table_(make_table(rows_, title)), hint_(new QLabel) {
+    : Panel(title, workspace), rows_(columns, -1) {}
+
+void ListPanel::build() {
     constexpr int kHintMargin = 16;
+    table_ = make_table(rows_, windowTitle());
+    hint_ = new QLabel;
     auto* content = new QWidget;
     auto* layout = new QVBoxLayout(content);
     layout->setContentsMargins({});
@@ -62,7 +66,7 @@ ListPanel::ListPanel(const QString& title, const QStringList& columns, Workspace
     table_->horizontalHeader()->hide();
     table_->horizontalHeader()->setDefaultSectionSize(1);
     follow_links(*table_, rows_, follower());
-    offer_csv(*table_, rows_, workspace);
+    offer_csv(*table_, rows_, workspace_);
     setWidget(content);
 }
 
@@ -74,7 +78,10 @@ void ListPanel::show_rows(Section rows, const QString& hint) {
 }
 
 ProblemsPanel::ProblemsPanel(Workspace& workspace)
-    : ListPanel("Problems", {"Problem"}, workspace), job_(workspace.board()) {
+    : ListPanel("Problems", {"Problem"}, workspace), job_(workspace.board()) {}
+
+void ProblemsPanel::build() {
+    ListPanel::build();
     table_->setWordWrap(true);
     table_->setShowGrid(true);
     table_->setTextElideMode(Qt::ElideRight);
@@ -111,9 +118,12 @@ void ProblemsPanel::show_report(const Analysis& analysis) {
     table_->resizeRowsToContents();
 }
 
-HitsPanel::HitsPanel(Workspace& workspace)
-    : ListPanel("Hits", {"Operator", "Name"}, workspace), match_tools_(new QWidget) {
-    replace_bar_ = new ReplaceBar(workspace, [this] {
+HitsPanel::HitsPanel(Workspace& workspace) : ListPanel("Hits", {"Operator", "Name"}, workspace) {}
+
+void HitsPanel::build() {
+    ListPanel::build();
+    match_tools_ = new QWidget;
+    replace_bar_ = new ReplaceBar(workspace_, [this] {
         std::vector<int> rows;
         for (const QModelIndex& index : table_->selectionModel()->selectedRows())
             rows.push_back(index.row());
@@ -122,7 +132,7 @@ HitsPanel::HitsPanel(Workspace& workspace)
     connect(replace_bar_, &ReplaceBar::previewed, this, &HitsPanel::show_hits);
     widget()->layout()->addWidget(replace_bar_);
     link_ =
-        new SelectionLink(*table_, workspace, [this](const QModelIndex& index, std::vector<NodeAddress>& nodes) {
+        new SelectionLink(*table_, workspace_, [this](const QModelIndex& index, std::vector<NodeAddress>& nodes) {
             const Search& search = document()->search();
             const auto at = size_t(index.row());
             for (const Hit& hit :
@@ -213,7 +223,10 @@ int HitsPanel::row_of_selection(const Search& search) const {
     return found == hits.end() ? -1 : int(found - hits.begin());
 }
 
-BookmarksPanel::BookmarksPanel(Workspace& workspace) : ListPanel("Bookmarks", {"Node"}, workspace) {
+BookmarksPanel::BookmarksPanel(Workspace& workspace) : ListPanel("Bookmarks", {"Node"}, workspace) {}
+
+void BookmarksPanel::build() {
+    ListPanel::build();
     QAction* remove = table_->addAction("Remove", QKeySequence::Delete, this, [this] {
         const Target link = rows_.link_at(table_->currentIndex());
         if (const auto* node = std::get_if<Node>(&link); node && document())

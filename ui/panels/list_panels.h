@@ -17,13 +17,14 @@ class ListPanel : public Panel {
 protected:
     ListPanel(const QString& title, const QStringList& columns, Workspace& workspace);
 
+    void build() override;
     void show_rows(Section rows, const QString& hint);
 
     RowModel rows_;
-    QTableView* table_;
+    QTableView* table_ = nullptr;
 
 private:
-    QLabel* hint_;
+    QLabel* hint_ = nullptr;
 };
 
 class ProblemsPanel : public ListPanel {
@@ -31,6 +32,7 @@ public:
     explicit ProblemsPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
     void show_report(const Analysis& analysis);
 
@@ -46,15 +48,16 @@ public:
     explicit HitsPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
 
     void show_hits();
     /// -1 if the selection is no hit.
     int row_of_selection(const Search& search) const;
 
-    SelectionLink* link_;
-    QWidget* match_tools_;
-    ReplaceBar* replace_bar_;
+    SelectionLink* link_ = nullptr;
+    QWidget* match_tools_ = nullptr;
+    ReplaceBar* replace_bar_ = nullptr;
     /// Search::generation() of the hits that are shown.
     std::pair<const void*, uint64_t> shown_;
 };
@@ -64,6 +67,7 @@ public:
     explicit BookmarksPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
 
     std::vector<Node> shown_;

@@ -14,9 +14,11 @@
 
 namespace nodeglass {
 
-NodesPanel::NodesPanel(Workspace& workspace)
-    : Panel("Nodes", workspace), model_(workspace.board()), table_(make_table(model_, "Nodes")),
-      count_(new QLabel) {
+NodesPanel::NodesPanel(Workspace& workspace) : Panel("Nodes", workspace), model_(workspace.board()) {}
+
+void NodesPanel::build() {
+    table_ = make_table(model_, "Nodes");
+    count_ = new QLabel;
     auto* filter = new QLineEdit;
     filter->setObjectName("Nodes filter");
     filter->setAccessibleName("Filter");
@@ -53,7 +55,7 @@ NodesPanel::NodesPanel(Workspace& workspace)
     });
     show_when_empty(*table_, "No node matches.");
     link_ =
-        new SelectionLink(*table_, workspace, [this](const QModelIndex& index, std::vector<NodeAddress>& nodes) {
+        new SelectionLink(*table_, workspace_, [this](const QModelIndex& index, std::vector<NodeAddress>& nodes) {
             nodes.push_back(
                 {model_.subject().path, model_.subject().graph->node(model_.node_at(index.row())).name});
         });

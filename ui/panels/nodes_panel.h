@@ -16,15 +16,16 @@ public:
     explicit NodesPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
     void mark_selection();
     void arrange_columns();
     void save_csv();
 
     NodeTableModel model_;
-    QTableView* table_;
-    QLabel* count_;
-    SelectionLink* link_;
+    QTableView* table_ = nullptr;
+    QLabel* count_ = nullptr;
+    SelectionLink* link_ = nullptr;
 };
 
 } // namespace nodeglass

@@ -2,6 +2,8 @@
 
 #include <QScrollArea>
 
+#include <utility>
+
 namespace nodeglass {
 namespace {
 
@@ -20,14 +22,21 @@ Panel::Panel(const QString& title, Workspace& workspace) : QDockWidget(title), w
     setFeatures(DockWidgetClosable | DockWidgetMovable);
     connect(this, &QDockWidget::visibilityChanged, this, [this](bool visible) {
         is_in_sight_ = visible;
-        if (visible)
+        if (visible) {
+            prepare();
             refresh();
+        }
     });
     // A hidden panel must still let go of a model that is closed.
     connect(&workspace, &Workspace::changed, this, [this] {
-        if (is_in_sight_ || !document())
+        if (is_in_sight_ || (is_built_ && !document()))
             refresh();
     });
+}
+
+void Panel::prepare() {
+    if (!std::exchange(is_built_, true))
+        build();
 }
 
 void Panel::set_scrolling_widget(QWidget* content) {

@@ -11,7 +11,12 @@ class Panel : public QDockWidget {
 public:
     Panel(const QString& title, Workspace& workspace);
 
+    /// Makes its content, unless it has that. Coming into sight does so too.
+    void prepare();
+
 protected:
+    /// For a panel that starts out of sight: making all of them at once would delay the window by a sixth.
+    virtual void build() {}
     /// Null while no model is open.
     Document* document() const { return workspace_.ready_document(); }
     /// Called when anything in the document may have changed, and when the panel comes into sight.
@@ -24,6 +29,7 @@ protected:
     Workspace& workspace_;
 
 private:
+    bool is_built_ = false;
     bool is_in_sight_ = false;
 };
 

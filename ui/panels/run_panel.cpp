@@ -47,10 +47,14 @@ FigureRow row_of(const RunReport& report, const Graph& graph, const ValueFigures
 
 } // namespace
 
-RunPanel::RunPanel(Workspace& workspace)
-    : Panel("Run", workspace), summary_(new QLabel), first_(new QPushButton("First NaN or Infinity")),
-      which_(new QComboBox), table_(new FigureTable("Run", {"Value", "Type", "Min", "Max", "Mean", "Zeros",
-                                                            "Not finite", "Time", "Histogram"})) {
+RunPanel::RunPanel(Workspace& workspace) : Panel("Run", workspace) {}
+
+void RunPanel::build() {
+    summary_ = new QLabel;
+    first_ = new QPushButton("First NaN or Infinity");
+    which_ = new QComboBox;
+    table_ =
+        new FigureTable("Run", {"Value", "Type", "Min", "Max", "Mean", "Zeros", "Not finite", "Time", "Histogram"});
     summary_->setObjectName("Run summary");
     summary_->setTextFormat(Qt::PlainText);
     summary_->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -80,7 +84,7 @@ RunPanel::RunPanel(Workspace& workspace)
     table_->set_widths({"/layer1/conv/Conv_output", "float32[1, 64, 56, 56]", "-0.01234", "-0.01234", "-0.01234",
                         "12.3%", "Not finite", "12.3 ms"});
     follow_links(table_->view(), table_->model(), follower());
-    offer_csv(table_->view(), table_->model(), workspace);
+    offer_csv(table_->view(), table_->model(), workspace_);
     connect(filter, &QLineEdit::textChanged, table_, &FigureTable::set_filter);
     connect(which_, &QComboBox::currentIndexChanged, this, &RunPanel::list_values);
     connect(first_, &QPushButton::clicked, this, [this] {

@@ -16,14 +16,15 @@ public:
     explicit RunPanel(Workspace& workspace);
 
 private:
+    void build() override;
     void refresh() override;
     void list_values();
 
     std::shared_ptr<const RunReport> shown_;
-    QLabel* summary_;
-    QPushButton* first_;
-    QComboBox* which_;
-    FigureTable* table_;
+    QLabel* summary_ = nullptr;
+    QPushButton* first_ = nullptr;
+    QComboBox* which_ = nullptr;
+    FigureTable* table_ = nullptr;
 };
 
 } // namespace nodeglass

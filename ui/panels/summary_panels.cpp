@@ -158,20 +158,27 @@ void ModelPanel::refresh() {
     const bool is_same_file = before && analysis && before->model()->path == analysis->model()->path;
     std::vector<Section> sections =
         analysis ? model_sections(Graph(analysis->model()), analysis, path, size) : std::vector<Section>();
+    job_.stop();
+    const std::shared_ptr<SceneSource> source = analysis ? document()->source() : nullptr;
+    if (const std::shared_ptr<const Explanation> ready = source ? source->kept_explanation(analysis) : nullptr)
+        return show_explained(std::move(sections), *ready, is_same_file);
     view_->show_sections(sections, "No model is open.", is_same_file);
     summary_->setVisible(is_same_file && !summary_->text().isEmpty());
     if (!analysis)
-        return job_.stop();
+        return;
     job_.start(
-        "Explaining", [analysis](const Progress& progress) { return Explanation(*analysis, progress, false); },
-        [this, sections = std::move(sections)](const Explanation& explanation) {
-            summary_->setText(shown(join(explanation.sentences, " ")));
-            summary_->show();
-            std::vector<Section> all = sections;
-            all.insert(all.begin() + 1, stages_section(explanation.stages));
-            if (all[1].size > 0)
-                view_->show_sections(std::move(all), "", true);
+        "Explaining", [source, analysis](const Progress& progress) { return source->explain(analysis, progress); },
+        [this, sections = std::move(sections)](const std::shared_ptr<const Explanation>& explanation) {
+            show_explained(sections, *explanation, true);
         });
+}
+
+void ModelPanel::show_explained(std::vector<Section> sections, const Explanation& explanation, bool is_update) {
+    summary_->setText(shown(join(explanation.sentences, " ")));
+    summary_->show();
+    if (Section stages = stages_section(explanation.stages); stages.size > 0)
+        sections.insert(sections.begin() + 1, std::move(stages));
+    view_->show_sections(std::move(sections), "", is_update);
 }
 
 } // namespace nodeglass

@@ -41,6 +41,7 @@ public:
 
 private:
     void refresh() override;
+    void show_explained(std::vector<Section> sections, const Explanation& explanation, bool is_update);
 
     QLabel* summary_;
     SectionView* view_;

@@ -58,12 +58,20 @@ void fit_height(QTableView& table, int rows) {
 } // namespace
 
 TensorsPanel::TensorsPanel(Workspace& workspace)
-    : Panel("Tensors", workspace), list_view_(make_table(list_, "Tensors")),
-      statistics_view_(make_table(statistics_, "Statistics")), values_view_(make_table(values_, "Values")),
-      message_(new QLabel), views_(new QStackedWidget), values_job_(workspace.board()),
-      statistics_job_(workspace.board()), save_job_(workspace.board()) {
+    : Panel("Tensors", workspace), values_job_(workspace.board()), statistics_job_(workspace.board()),
+      save_job_(workspace.board()) {
+    // The plots are worth a large window.
+    setFeatures(features() | DockWidgetFloatable);
+}
+
+void TensorsPanel::build() {
     constexpr int kMessageMargin = 10;
     constexpr int kLeastLines = 4;
+    list_view_ = make_table(list_, "Tensors");
+    statistics_view_ = make_table(statistics_, "Statistics");
+    values_view_ = make_table(values_, "Values");
+    message_ = new QLabel;
+    views_ = new QStackedWidget;
     list_view_->setSelectionMode(QAbstractItemView::SingleSelection);
     list_view_->horizontalHeader()->setStretchLastSection(true);
     statistics_view_->horizontalHeader()->hide();
@@ -77,11 +85,9 @@ TensorsPanel::TensorsPanel(Workspace& workspace)
     views_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
     views_->setMinimumHeight(kLeastLines * fontMetrics().lineSpacing());
     views_->addWidget(values_view_);
-    for (TensorPlot* plot : {make_histogram(workspace), make_heat_map(workspace), make_channel_plot(workspace),
-                             make_feature_maps(workspace)})
+    for (TensorPlot* plot : {make_histogram(workspace_), make_heat_map(workspace_), make_channel_plot(workspace_),
+                             make_feature_maps(workspace_)})
         views_->addWidget(plot);
-    // The plots are worth a large window.
-    setFeatures(features() | DockWidgetFloatable);
     message_->setObjectName("Tensor message");
     message_->setTextFormat(Qt::PlainText);
     message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -109,7 +115,7 @@ TensorsPanel::TensorsPanel(Workspace& workspace)
     connect(&values_job_, &Job::failed, this, &TensorsPanel::show_message);
     connect(&statistics_job_, &Job::failed, this, &TensorsPanel::show_message);
     connect(&statistics_job_, &Job::cancelled, this, [this] { show_message("The statistics were cancelled."); });
-    connect(&save_job_, &Job::failed, &workspace, &Workspace::notice);
+    connect(&save_job_, &Job::failed, &workspace_, &Workspace::notice);
 }
 
 QWidget* TensorsPanel::make_view_choice() {

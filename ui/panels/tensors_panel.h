@@ -21,6 +21,7 @@ public:
     static std::vector<BoundTensor> tensors_in(const Document* document);
 
 private:
+    void build() override;
     QWidget* make_tools();
     QWidget* make_view_choice();
     void refresh() override;
@@ -38,12 +39,12 @@ private:
     RowModel list_{{"Slot", "Dtype", "Shape", "Bytes"}, -1};
     RowModel statistics_{{"", "", "", "", "", ""}, -1};
     TensorValueModel values_;
-    QTableView* list_view_;
-    QTableView* statistics_view_;
-    QTableView* values_view_;
-    QLabel* message_;
+    QTableView* list_view_ = nullptr;
+    QTableView* statistics_view_ = nullptr;
+    QTableView* values_view_ = nullptr;
+    QLabel* message_ = nullptr;
     /// The table of values, and then the plots.
-    QStackedWidget* views_;
+    QStackedWidget* views_ = nullptr;
     QTabBar* view_choice_ = nullptr;
     /// Until the user chooses one, a feature map is shown as pictures.
     bool is_view_chosen_ = false;

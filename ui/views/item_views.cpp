@@ -260,7 +260,6 @@ void SectionView::show_sections(std::vector<Section> sections, const QString& hi
     for (int at = 0; at < rows_.rowCount(); ++at) {
         const QModelIndex title = rows_.index(at, 0);
         setFirstColumnSpanned(at, {}, true);
-        setExpanded(title, !rows_.sections()[size_t(at)].starts_folded);
         for (int row = 0; row < std::min(rows_.rowCount(title), kMostSpanning); ++row) {
             const QModelIndex name = rows_.index(row, 0, title);
             if (rows_.row_at(name).spans)
@@ -269,6 +268,10 @@ void SectionView::show_sections(std::vector<Section> sections, const QString& hi
                 widest_name_ = std::max(widest_name_, fontMetrics().horizontalAdvance(name.data().toString()));
         }
     }
+    // Last, and with the layout put off, or each step would measure all rows again.
+    scheduleDelayedItemsLayout();
+    for (int at = 0; at < rows_.rowCount(); ++at)
+        setExpanded(rows_.index(at, 0), !rows_.sections()[size_t(at)].starts_folded);
     fit_columns();
     if (const QModelIndex row = rows_.index(current.second, 1, rows_.index(current.first, 0));
         current.first >= 0 && row.parent().isValid())

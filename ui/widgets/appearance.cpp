@@ -20,8 +20,6 @@ Appearance::Appearance(std::optional<bool> dark) {
     QFont font = QApplication::font();
     font.setFamilies({to_qt(kFontFamily), font.family()});
     font.setStyleStrategy(QFont::PreferNoShaping);
-    // Or each widget that gets a parent takes this for a change of font, and measures all its text again.
-    font.setResolveMask(0);
     QApplication::setFont(font);
     apply(dark.value_or(settings.value("dark", desktop_is_dark).toBool()));
 }

@@ -28,6 +28,8 @@ MainWindow::MainWindow(const std::shared_ptr<Placer>& placer, std::optional<bool
     : appearance_(dark), workspace_(new TabbedWorkspace(board_, appearance_, placer)),
       recovery_(new RecoveryBanner(*workspace_)) {
     const QSize usual(1500, 1040);
+    // Qt posts the news of the font and the palette. Until then each part would be laid out with the old ones.
+    QCoreApplication::sendPostedEvents(this);
     setWindowIcon(QIcon(":/icons/nodeglass.png"));
     setAcceptDrops(true);
     setCentralWidget(new QWidget);

@@ -46,7 +46,8 @@ StatusBar::StatusBar(Workspace& workspace)
     for (QWidget* part : std::initializer_list<QWidget*>{label_, progress_, cancel})
         layout->addWidget(part);
     addPermanentWidget(activity_);
-    setMinimumHeight(sizeHint().height());
+    // The canvas must not move as the progress comes and goes.
+    setFixedHeight(sizeHint().height());
     activity_->hide();
 
     timer_.setInterval(kTickMs);

@@ -165,6 +165,8 @@ void add_attribute(RawAttribute&& attribute, ReadNode& node, std::span<const std
         return;
     if (is_constant && attribute.name.starts_with("value_") && !attribute.is_reference)
         spec.details.tensors.push_back({"value", literal_tensor(attribute, tensor_name)});
+    if (auto* list = std::get_if<AttrList>(&attribute.value))
+        list->shrink_to_fit();
     spec.attributes.push_back(refined(std::move(attribute), *spec.op->schema));
 }
 
@@ -228,6 +230,8 @@ ReadNode read_node(Message message, Operators& operators, TensorReader& tensors,
     spec.op = operators.get(domain, type, overload);
     if (!spec.details.rt_info.empty())
         take_annotations(spec);
+    spec.attributes.reserve(
+        size_t(std::ranges::count_if(attributes, [](const RawAttribute& read) { return read.nested.empty(); })));
     for (RawAttribute& attribute : attributes)
         add_attribute(std::move(attribute), node, ports.outputs.all(), tensors);
     return node;
