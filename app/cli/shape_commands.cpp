@@ -114,7 +114,7 @@ void print_cost(const CostReport& report, const std::optional<Machine>& machine)
         totals.push_back({"KV cache", format_bytes(*report.cache_per_token) + " for each token"});
     print_table(totals);
     Table costliest;
-    for (const auto& [id, flops] : report.costliest(kMostListed))
+    for (const auto& [id, flops] : report.costliest)
         costliest.push_back({report.graph().node(id).name, report.graph().node(id).op->type, flops.text()});
     print_section("Most FLOPs", costliest);
     print_section("Not counted", left_out_table(report, kMostListed));

@@ -64,20 +64,22 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 } // namespace
 
 std::string TextPart::joined(std::initializer_list<TextPart> parts) {
-    size_t length = 0;
-    for (const TextPart& part : parts)
-        length += part.kind_ == Kind::Text ? part.number_ : 1;
-    std::string text;
-    text.reserve(length);
+    constexpr size_t kLongestNumber = 20;
+    // It holds most results on the stack, until their length is known.
+    fmt::memory_buffer text;
     for (const TextPart& part : parts) {
+        const size_t start = text.size();
+        text.resize(start + (part.kind_ == Kind::Text ? part.number_ : kLongestNumber));
+        char* end = text.data() + start;
         switch (part.kind_) {
-        case Kind::Text: text.append(part.text_, part.number_); break;
-        case Kind::Character: text += char(part.number_); break;
-        case Kind::Signed: text += fmt::format_int(int64_t(part.number_)).c_str(); break;
-        case Kind::Unsigned: text += fmt::format_int(part.number_).c_str(); break;
+        case Kind::Text: end = std::copy_n(part.text_, part.number_, end); break;
+        case Kind::Character: *end++ = char(part.number_); break;
+        case Kind::Signed: end = std::to_chars(end, text.end(), int64_t(part.number_)).ptr; break;
+        case Kind::Unsigned: end = std::to_chars(end, text.end(), part.number_).ptr; break;
         }
+        text.resize(size_t(end - text.data()));
     }
-    return text;
+    return {text.data(), text.size()};
 }
 
 std::string join(const std::vector<std::string>& items, std::string_view separator) {

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <bit>
 #include <set>
-#include <unordered_set>
 
 namespace nodeglass {
 namespace {
@@ -76,7 +75,7 @@ private:
     struct Example {
         const Facts* facts;
         const NodeData* node;
-        Work work;
+        Count count;
     };
 
     static uint64_t hash_of(const Facts& facts, const NodeData& node) {
@@ -105,16 +104,16 @@ private:
         const uint64_t hash = hash_of(place.facts, node);
         if (const auto known = examples_.find(hash);
             known != examples_.end() && is_like(place.facts, node, known->second))
-            return Count::of(known->second.work);
+            return known->second.count;
 
         Meaning meaning = meaning_of(place.graph, id, place.facts);
         try {
             if (!std::holds_alternative<std::monostate>(meaning.control))
                 return count_control(place, node, meaning);
-            Work work = count_operations(place, node, meaning);
-            if (!meaning.reads_declarations && work.is_known())
-                examples_.try_emplace(hash, Example{&place.facts, &node, work});
-            return Count::of(work);
+            Count count = Count::of(count_operations(place, node, meaning));
+            if (!meaning.reads_declarations && count.work.is_known())
+                examples_.try_emplace(hash, Example{&place.facts, &node, count});
+            return count;
         } catch (const Conflict&) {
             return {Work::unknown()};
         }
@@ -255,19 +254,21 @@ private:
 };
 
 // Recurses over bodies, whose nesting is limited.
-void add_weights(const GraphData& graph, NodeId id, std::unordered_set<const ValueData*>& seen, Cost& cost,
-                 bool is_nested) {
+void add_weights(const GraphData& graph, NodeId id, std::vector<bool>& is_counted, Cost& cost, bool is_nested) {
     graph.for_each_read(id, [&](ValueId read, uint32_t) {
         const ValueData& value = graph.value(read);
         if (value.tensor && value.producer == NodeId::None &&
-            !(is_nested && value.origin == ValueOrigin::Captured) && seen.insert(&value).second) {
+            !(is_nested && value.origin == ValueOrigin::Captured) && !is_counted[index(read)]) {
+            is_counted[index(read)] = true;
             cost.parameters += value.tensor->parameter_count();
             cost.parameter_bytes += value.tensor->parameter_bytes();
         }
     });
-    for (const BodyData& body : graph.node(id).details().bodies)
+    for (const BodyData& body : graph.node(id).details().bodies) {
+        std::vector<bool> is_counted_within(body.graph->value_count());
         for (const NodeId inner : body.graph->node_ids())
-            add_weights(*body.graph, inner, seen, cost, true);
+            add_weights(*body.graph, inner, is_counted_within, cost, true);
+    }
 }
 
 } // namespace
@@ -284,17 +285,27 @@ NodeCost cost_of(const Inference& inference, const GraphPath& path, const GraphD
 
 Cost total_cost(const Inference& inference, const GraphPath& path, const std::vector<NodeId>& nodes,
                 const Progress& progress) {
+    return total_cost(inference, path, nodes, progress, {});
+}
+
+Cost total_cost(const Inference& inference, const GraphPath& path, const std::vector<NodeId>& nodes,
+                const Progress& progress, const FlopsVisitor& visit) {
     const GraphDataPtr graph = inference.model()->find_graph(path);
     Counter counter(inference, progress);
     Cost total;
     total.bytes = bytes_given(inference.facts(path), *graph, nodes);
-    std::unordered_set<const ValueData*> weights;
+    std::vector<bool> is_weight_counted(graph->value_count());
     WorkSum sum;
     Work spare;
     for (const NodeId id : nodes) {
         progress.check();
-        add_weights(*graph, id, weights, total, false);
+        add_weights(*graph, id, is_weight_counted, total, false);
         const Count count = counter.count(path, *graph, id);
+        const bool is_free = count.work.flops == 0 && count.work.macs == 0;
+        if (is_free && count.left_out.empty())
+            continue;
+        if (visit && count.work.flops.is_known() && count.work.flops != 0)
+            visit(id, count.work.flops);
         const bool is_counted = count.work.is_known() && sum.add(count.work);
         if (is_counted && count.spare.flops != 0)
             spare = spare + count.spare;
@@ -312,31 +323,6 @@ Cost total_cost(const Inference& inference, const GraphPath& path, const std::ve
     total.least_flops = work.flops - spare.flops;
     drop_repeats(total.left_out);
     return total;
-}
-
-std::vector<NodeId> nodes_with_most_flops(const Inference& inference, const std::vector<NodeId>& nodes,
-                                          size_t most) {
-    const Progress progress;
-    Counter counter(inference, progress);
-    const auto hash = [](const Expr& figure) { return figure.hash(); };
-    std::unordered_map<Expr, double, decltype(hash)> estimates;
-    std::vector<std::pair<double, NodeId>> ranked;
-    for (const NodeId id : nodes) {
-        const Expr flops = counter.count({}, *inference.model()->graph, id).work.flops;
-        if (!flops.is_known() || flops == 0)
-            continue;
-        const auto [known, is_new] = estimates.try_emplace(flops);
-        if (is_new)
-            known->second = estimate(flops);
-        const auto place =
-            std::ranges::upper_bound(ranked, known->second, std::greater(), &std::pair<double, NodeId>::first);
-        ranked.insert(place, {known->second, id});
-        ranked.resize(std::min(ranked.size(), most));
-    }
-    std::vector<NodeId> costliest;
-    for (const auto& [flops, id] : ranked)
-        costliest.push_back(id);
-    return costliest;
 }
 
 double estimate(const Expr& figure) {

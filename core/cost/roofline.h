@@ -1,7 +1,7 @@
 // How much arithmetic a node does for each byte that it moves, and what that allows on a given machine.
 #pragma once
 
-#include "core/cost/cost.h"
+#include "core/cost/estimates.h"
 
 #include <algorithm>
 
@@ -21,6 +21,29 @@ struct Workload {
     }
 };
 
+/// For many nodes of one graph. Equal facts are one object, which is measured once.
+class WorkloadMeter {
+public:
+    WorkloadMeter(const GraphData& graph, const Facts& facts) : graph_(graph), facts_(facts) {}
+
+    Workload measure(NodeId node, const Expr& flops);
+
+private:
+    struct Traffic {
+        double bytes = 0;
+        bool is_known = false;
+        bool is_number = false;
+    };
+
+    const Traffic& traffic_of(ValueId value);
+
+    const GraphData& graph_;
+    const Facts& facts_;
+    Estimates estimates_;
+    std::unordered_map<const Fact*, Traffic> traffic_;
+    std::vector<ValueId> values_;
+};
+
 Workload workload_of(const GraphData& graph, const Facts& facts, NodeId node, const NodeCost& cost);
 
 struct Machine {
@@ -35,9 +58,7 @@ struct Machine {
 
 /// Of those nodes of the top graph that have an intensity.
 struct Roofline {
-    Roofline() = default;
-    Roofline(const Inference& inference, const std::vector<NodeId>& nodes, const Progress& progress);
-
+    void add(const Workload& load);
     std::optional<double> intensity() const;
 
     std::vector<Workload> loads;

@@ -1,11 +1,10 @@
 #include "core/layout/layout.h"
 
-#include "core/base/hash.h"
 #include "core/layout/frame.h"
+#include "core/layout/pair_numbers.h"
 #include "core/layout/placer.h"
 
 #include <cmath>
-#include <unordered_set>
 
 namespace nodeglass {
 namespace layout {
@@ -21,9 +20,9 @@ public:
     explicit NetBuilder(State& state) : state_(state) {}
 
     void add(const LayoutEdge& edge) {
-        const auto [known, is_new] =
-            bundles_.try_emplace(pair_key(edge.from, edge.from_port), int(bundles_.size()));
-        bundle_ = known->second;
+        const auto [bundle, is_new] = bundles_.number_of(edge.from, edge.from_port, bundle_count_);
+        bundle_ = bundle;
+        bundle_count_ += is_new ? 1 : 0;
         state_.boxes[edge.from].ports += is_new ? 1 : 0;
 
         Net::End source{edge.from};
@@ -42,7 +41,7 @@ public:
         for (int net = net_in(state_.frame_around(source.box), source); !entered_.empty(); entered_.pop_back()) {
             const int box = entered_.back();
             const int inner = entered_.size() > 1 ? net_in(state_.boxes[box].frame, {}) : -1;
-            if (reached_.insert(pair_key(bundle_, box)).second)
+            if (reached_.number_of(box, bundle_, 0).second)
                 state_.frames[state_.frame_around(box)].nets[net].targets.push_back({box, inner, edge.arrival});
             state_.hops.push_back(net);
             net = inner;
@@ -53,19 +52,20 @@ public:
 private:
     int net_in(int frame, Net::End source) {
         std::vector<Net>& nets = state_.frames[frame].nets;
-        const auto [known, is_new] = nets_.try_emplace(pair_key(frame, bundle_), int(nets.size()));
+        const auto [net, is_new] = nets_.number_of(bundle_, frame, int(nets.size()));
         if (is_new)
             nets.push_back({source});
-        return known->second;
+        return net;
     }
 
     State& state_;
     int bundle_ = 0;
+    int bundle_count_ = 0;
     /// The target, then the frames around it that the edge enters.
     std::vector<int> entered_;
-    std::unordered_map<uint64_t, int> bundles_;
-    std::unordered_map<uint64_t, int> nets_;
-    std::unordered_set<uint64_t> reached_;
+    PairNumbers bundles_;
+    PairNumbers nets_;
+    PairNumbers reached_;
 };
 
 /// Frames of one depth go to the placer together, so that equal ones cost one and the others run in parallel.
@@ -115,6 +115,9 @@ State::State(const LayoutRequest& of_request) : request(of_request), boxes(reque
             frames.push_back({box, frames[frame_around(box)].depth + 1});
         }
     }
+    for (Frame& frame : frames)
+        frame.nets.reserve(frame.children.size());
+    first_hop.reserve(request.edges.size() + 1);
     NetBuilder nets(*this);
     for (const LayoutEdge& edge : request.edges)
         nets.add(edge);

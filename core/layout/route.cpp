@@ -24,6 +24,11 @@ public:
         : state_(state), edges_(state.request.edges), transforms_(state.frames.size()) {}
 
     Layout run() {
+        constexpr size_t kLeastPoints = 4;
+        layout_.boxes.reserve(state_.boxes.size());
+        layout_.labels.reserve(state_.boxes.size());
+        layout_.first_point.reserve(edges_.size() + 1);
+        layout_.points.reserve(kLeastPoints * edges_.size());
         place_boxes();
         for (size_t edge = 0; edge < edges_.size(); ++edge)
             trace(edge);
@@ -181,7 +186,9 @@ private:
     void for_each_box(int LayoutEdge::*end, const Visit& visit) {
         std::vector<int> order(edges_.size());
         std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, {}, [&](int edge) { return edges_[edge].*end; });
+        const auto box_of = [&](int edge) { return edges_[edge].*end; };
+        if (!std::ranges::is_sorted(order, {}, box_of))
+            std::ranges::stable_sort(order, {}, box_of);
         for (size_t first = 0, last = 0; first < order.size(); first = last) {
             while (last < order.size() && edges_[order[last]].*end == edges_[order[first]].*end)
                 ++last;

@@ -89,12 +89,18 @@ CostReport::CostReport(const Inference& inference, const Summary& summary, const
         return;
     }
     const std::vector<NodeId> operators(order.begin() + std::ssize(graph().inputs), order.end());
-    Cost cost = total_cost(inference, {}, operators, progress);
+    FlopsRanking ranking(kMostRanked);
+    WorkloadMeter meter(graph(), inference.facts({}));
+    Cost cost = total_cost(inference, {}, operators, progress, [&](NodeId id, const Expr& node_flops) {
+        ranking.add(id, node_flops);
+        roofline.add(meter.measure(id, node_flops));
+    });
+    for (const NodeId id : ranking.nodes())
+        costliest.emplace_back(id, flops_in(cost_of(inference, {}, graph(), id)));
     macs = macs_in(cost);
     flops = flops_in(cost);
     unknown = std::move(cost.unknown);
     left_out = std::move(cost.left_out);
-    roofline = Roofline(inference, operators, progress);
     cache_per_token = count_cache(graph(), inference.facts({}), progress);
     if (order.empty())
         return;
@@ -107,13 +113,6 @@ std::pair<Liveness, MemoryProfile> CostReport::memory() const {
     Liveness liveness(graph());
     MemoryProfile profile(liveness, inference.facts({}));
     return {std::move(liveness), std::move(profile)};
-}
-
-std::vector<std::pair<NodeId, Total>> CostReport::costliest(size_t most) const {
-    std::vector<std::pair<NodeId, Total>> nodes;
-    for (const NodeId id : nodes_with_most_flops(inference, order, most))
-        nodes.emplace_back(id, flops_in(cost_of(inference, {}, graph(), id)));
-    return nodes;
 }
 
 LeftOut explain_left_out(const Inference& inference, const NodeAddress& node) {

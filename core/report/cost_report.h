@@ -9,13 +9,13 @@ namespace nodeglass {
 
 /// It refers to the inference and the summary that it was made from.
 struct CostReport {
+    static constexpr size_t kMostRanked = 15;
+
     CostReport(const Inference& inference, const Summary& summary, const Progress& progress = {});
 
     const GraphData& graph() const { return *inference.model()->graph; }
     /// For each step. They take longer than all the rest.
     std::pair<Liveness, MemoryProfile> memory() const;
-    /// The operators of the top graph that have the most FLOPs, with those.
-    std::vector<std::pair<NodeId, Total>> costliest(size_t most) const;
 
     const Inference& inference;
     const Summary& summary;
@@ -32,6 +32,8 @@ struct CostReport {
     std::vector<NodeId> unknown;
     /// Each node that is left out, in bodies and functions too.
     std::vector<NodeAddress> left_out;
+    /// The operators of the top graph that have the most FLOPs, with those.
+    std::vector<std::pair<NodeId, Total>> costliest;
     Roofline roofline;
     /// In bytes. Empty for a model without such attention, and where a size of it is not known.
     std::optional<uint64_t> cache_per_token;

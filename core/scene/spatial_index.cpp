@@ -27,9 +27,12 @@ void SpatialIndex::build(size_t branch, size_t begin, size_t end) {
     const size_t middle = (begin + end) / 2;
     const auto at = [this](size_t i) { return entries_.begin() + std::ptrdiff_t(i); };
     const double Point::*axis = bounds.w > bounds.h ? &Point::x : &Point::y;
-    std::nth_element(at(begin), at(middle), at(end), [axis](const Entry& a, const Entry& b) {
+    const auto is_before = [axis](const Entry& a, const Entry& b) {
         return a.rect.centre().*axis < b.rect.centre().*axis;
-    });
+    };
+    // Boxes mostly come in the order of the flow.
+    if (!std::is_sorted(at(begin), at(end), is_before))
+        std::nth_element(at(begin), at(middle), at(end), is_before);
     build(2 * branch, begin, middle);
     build(2 * branch + 1, middle, end);
 }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 
 namespace nodeglass {
 namespace {
@@ -77,13 +78,16 @@ private:
 std::string coordinate_text(double number) {
     // Formatting it as a real number would be a third of the time of a large export.
     const int64_t hundredths = std::llrint(std::abs(number) * 100);
-    std::string text = number < 0 && hundredths > 0 ? "-" : "";
-    text += fmt::format_int(hundredths / 100).c_str();
-    if (hundredths % 100 != 0)
-        text += {'.', char('0' + hundredths / 10 % 10)};
+    std::array<char, 32> text{'-'};
+    char* end = text.data() + (number < 0 && hundredths > 0 ? 1 : 0);
+    end = std::to_chars(end, text.data() + text.size() - 3, hundredths / 100).ptr;
+    if (hundredths % 100 != 0) {
+        *end++ = '.';
+        *end++ = char('0' + hundredths / 10 % 10);
+    }
     if (hundredths % 10 != 0)
-        text += char('0' + hundredths % 10);
-    return text;
+        *end++ = char('0' + hundredths % 10);
+    return {text.data(), end};
 }
 
 std::string colour_text(Colour colour) {
