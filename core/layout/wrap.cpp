@@ -32,9 +32,13 @@ std::vector<int> choose_breaks(const State& state, const Frame& frame, const Com
     std::vector<double> cost(size_t(rows) + 1, HUGE_VAL);
     std::vector<int> start(size_t(rows) + 1);
     cost[0] = 0;
-    for (int end = 2; end <= rows; ++end) {
+    // A box does not get a column to itself, but a tall frame may.
+    const auto is_tall = [&](int row) {
+        return 2 * (component.bands[row].bottom - component.bands[row].top) > state.request.longest_column;
+    };
+    for (int end = rows > 1 && is_tall(0) ? 1 : 2; end <= rows; ++end) {
         const size_t lanes = end == rows ? 0 : nets_into(state, frame, component, end).size();
-        if (end == rows - 1 || lanes > kMostLanes)
+        if ((end == rows - 1 && !is_tall(end)) || lanes > kMostLanes)
             continue;
         for (int first = 0; first < end; ++first) {
             const double share =

@@ -39,11 +39,27 @@ size_t Draft::count_flowing(std::span<const int> some) const {
     return size_t(std::ranges::count_if(some, [this](int item) { return flows(item); }));
 }
 
+size_t Draft::count_heavy(Member member) const {
+    const auto is_heavy = [this](int item) { return flow.items()[item].is_heavy(); };
+    if (!member.is_scope())
+        return is_heavy(member.index()) ? 1 : 0;
+    return size_t(std::ranges::count_if(items[member.index()], is_heavy));
+}
+
+bool Draft::is_of_blocks(Member member) const {
+    if (!member.is_scope())
+        return false;
+    const Scope& scope = scopes[member.index()];
+    const Member first = scope.kind == ScopeKind::Run ? scope.members.front() : member;
+    return (first.is_scope() && scopes[first.index()].is_block) || found_as[member.index()] >= PartKind::Residual;
+}
+
 int Draft::add_scope(Scope scope, std::vector<int> its_items) {
     scopes.push_back(std::move(scope));
     arcs.emplace_back();
     items.push_back(std::move(its_items));
     in_series.push_back(false);
+    found_as.emplace_back();
     return int(scopes.size()) - 1;
 }
 

@@ -25,6 +25,8 @@ struct Draft {
     std::vector<std::vector<int>> items;
     /// By scope: whether it is one of several numbered siblings.
     std::vector<bool> in_series;
+    /// By scope: the kind of the part that it was made for, where the file has no name for that.
+    std::vector<std::optional<PartKind>> found_as;
     std::vector<bool> has_own_name;
     /// For one item of each block of a stack: that stack, and how many of the block's items flow.
     std::unordered_multimap<int, std::pair<size_t, size_t>> blocks_at;
@@ -43,6 +45,9 @@ struct Draft {
     /// Whether it gives activations. Without parts, all do.
     bool flows(int item) const { return !parts || parts->flows(flow.items()[item].node); }
     size_t count_flowing(std::span<const int> some) const;
+    size_t count_heavy(Member member) const;
+    /// Whether it is a stack, or a block with a shortcut or with branches.
+    bool is_of_blocks(Member member) const;
     std::string label_of(Member member) const;
     /// Whether the scope is so much of the model that the first view looks into it.
     bool is_spine(int scope) const;

@@ -97,7 +97,14 @@ bool is_most_of_sample(const Draft& draft, int scope) {
 Worth worth_of(const Draft& draft, int scope, size_t boxes) {
     const Scope& folded = draft.scopes[scope];
     const bool is_most = 10 * draft.items[scope].size() >= 8 * draft.items[0].size();
-    const Worth otherwise = boxes < kFewestBoxes && folded.kind != ScopeKind::Rest ? Worth::Filler : Worth::None;
+    // One part says more than its operators do.
+    const bool is_one_part =
+        folded.is_part && folded.repeats < 2 && !is_most && draft.found_as[scope] < PartKind::Residual;
+    const Worth otherwise = boxes < (is_one_part ? kTooFewBoxes : kFewestBoxes) && folded.kind != ScopeKind::Rest
+                                ? Worth::Filler
+                                : Worth::None;
+    if (draft.found_as[scope] && handles_boxes(*draft.found_as[scope]))
+        return otherwise;
     if (folded.sample >= 0)
         return Worth::Sample;
     if (!folded.is_part && !folded.is_block && is_most_of_sample(draft, scope))
@@ -109,9 +116,10 @@ Worth worth_of(const Draft& draft, int scope, size_t boxes) {
     const auto is_named = [&](int item) { return bool(draft.has_own_name[item]); };
     if (folded.kind == ScopeKind::Group && std::ranges::any_of(draft.items[scope], is_named))
         return Worth::Detail;
-    const bool is_large = 5 * draft.items[scope].size() >= draft.items[0].size();
-    return folded.kind == ScopeKind::Stage && is_large && !folded.label.starts_with("stage") ? Worth::Sample
-                                                                                             : otherwise;
+    if (folded.kind != ScopeKind::Stage)
+        return otherwise;
+    const bool is_large = 5 * draft.count_heavy(Member::scope(scope)) >= draft.count_heavy(Member::scope(0));
+    return is_large && (folded.label == "backbone" || folded.label == "neck") ? Worth::Sample : otherwise;
 }
 
 /// A stack opens with its sample.
@@ -124,10 +132,22 @@ void set_open(Draft& draft, int scope, bool open) {
 
 } // namespace
 
+bool is_shown_whole(const Flow& flow, const Parts* parts) {
+    constexpr size_t kMostOperators = 20;
+    const auto operators = size_t(std::ranges::count(flow.items(), ItemKind::Operator, &Item::kind));
+    if (operators > kMostOperators || !parts)
+        return operators <= kMostOperators;
+    size_t serving = 0;
+    for (const ModelPart& part : parts->all)
+        if (part.kind == PartKind::Recurrent && part.nodes.size() > 2 && part.input != ValueId::None)
+            serving += items_of(flow, part).size();
+    return operators <= kFewestBoxes || 2 * serving <= operators;
+}
+
 std::vector<int> choose_first_view(Draft& draft) {
     std::vector<int> openings;
     draft.scopes[0].opens_first = true;
-    if (draft.items[0].size() <= kShownWhole) {
+    if (is_shown_whole(draft.flow, draft.parts)) {
         for (Scope& scope : draft.scopes)
             scope.opens_first = true;
         return openings;

@@ -29,7 +29,7 @@ Flow::Flow(GraphDataPtr graph, const Switches& switches, const PartsSource& part
         item_of_[index(id)] = int(items_.size());
         const NodeData& node = graph_->node(id);
         items_.push_back(node.is_input() ? Item{ItemKind::Input, id, node.outputs[0]}
-                                         : Item{ItemKind::Operator, id});
+                                         : Item{ItemKind::Operator, id, ValueId::None, node.op->family()});
     }
     for (const NodeId id : order)
         item_of_[index(id)] = item_of_[index(hosting.host[index(id)])];

@@ -16,6 +16,11 @@ struct Item {
     NodeId node = NodeId::None;
     /// None for an operator.
     ValueId value = ValueId::None;
+    /// Of an operator.
+    OpFamily family = OpFamily::Other;
+
+    /// Whether layers are built on it: it has weights, or mixes activations as attention does.
+    bool is_heavy() const { return family <= OpFamily::Recurrent; }
 };
 
 struct Link {

@@ -27,30 +27,22 @@ std::vector<Positions> find_loose_sets(const Draft& draft, int scope, const std:
     for (int at = 0; at < int(digraph.size()); ++at)
         if (loose[at])
             sets[component[at]].push_back(at);
-    std::erase_if(sets, [](const Positions& set) { return set.size() < kFewestInGroup; });
+    // Beside blocks, a layer and one more operator are a stem or a head.
+    const std::vector<Member>& members = draft.scopes[scope].members;
+    const bool has_blocks =
+        std::ranges::any_of(members, [&draft](Member member) { return draft.is_of_blocks(member); });
+    const auto is_layer = [&](int at) { return has_blocks && draft.count_heavy(members[at]) > 0; };
+    std::erase_if(sets, [&](const Positions& set) {
+        return set.size() + (std::ranges::any_of(set, is_layer) ? 1 : 0) < kFewestInGroup;
+    });
     return sets;
 }
 
-/// For nameless operators that only reshape and compare, such as those of a mask: the input that they alone read.
-std::string prepared_input(const Draft& draft, int scope, const Positions& positions) {
-    std::vector<int> items;
-    for (const int position : positions) {
-        items.push_back(draft.scopes[scope].members[position].index());
-        if (draft.node_of(items.back()).op->family() <= OpFamily::Pooling || draft.has_own_name[items.back()])
-            return "";
-    }
-    std::ranges::sort(items);
-    const auto is_inside_or_measures = [&](int reader) {
-        return std::ranges::binary_search(items, reader) ||
-               (draft.flow.items()[reader].kind == ItemKind::Operator &&
-                draft.node_of(reader).op->code() == OpCode::Shape);
-    };
-    for (const int item : items)
-        for (const int source : draft.flow.digraph().predecessors(item))
-            if (draft.flow.items()[source].kind == ItemKind::Input &&
-                std::ranges::all_of(draft.flow.digraph().successors(source), is_inside_or_measures))
-                return draft.flow.name_of(source);
-    return "";
+/// One layer or less, which the file has no name for.
+bool is_light(const Draft& draft, int scope) {
+    using enum PartKind;
+    const std::initializer_list<PartKind> kinds = {Convolution, Linear, Norm, Activation, SqueezeExcite, Mlp};
+    return std::ranges::count(kinds, draft.found_as[scope]) > 0 && !draft.scopes[scope].is_block;
 }
 
 } // namespace
@@ -96,16 +88,26 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
     const bool has_stages = std::ranges::any_of(members, [&draft](Member member) {
         return member.is_scope() && draft.scopes[member.index()].kind == ScopeKind::Stage;
     });
-    if ((!draft.is_spine(scope) && !is_branching) || (members.size() > kMostMembers && !has_stages))
+    const bool is_stage = draft.scopes[scope].kind == ScopeKind::Stage;
+    if ((!draft.is_spine(scope) && !is_branching && !is_stage) || (members.size() > kMostMembers && !has_stages))
+        return {};
+    // Beside blocks, single layers are a stem, a transition or a head.
+    const bool has_blocks =
+        std::ranges::any_of(members, [&draft](Member member) { return draft.is_of_blocks(member); });
+    if (is_stage && !has_blocks)
         return {};
     std::vector<bool> loose;
     loose.reserve(members.size());
     for (const Member member : members)
-        loose.push_back(!member.is_scope() && draft.node_of(member.index()).details().bodies.empty());
+        loose.push_back(member.is_scope() ? has_blocks && is_light(draft, member.index())
+                                          : draft.flow.items()[member.index()].family != OpFamily::Control ||
+                                                draft.node_of(member.index()).details().bodies.empty());
 
     // A short stem or head is one group, which the first view opens if there is room. Among many nameless
     // operators, the few with a name of their own, such as an embedding, stay out.
-    const auto is_named = [&](int at) { return bool(draft.has_own_name[members[at].index()]); };
+    const auto is_named = [&](int at) {
+        return !members[at].is_scope() && draft.has_own_name[members[at].index()];
+    };
     for (const Positions& set : find_loose_sets(draft, scope, loose))
         if (set.size() > kLargestStem && size_t(std::ranges::count_if(set, is_named)) <= kLargestStem)
             for (const int at : set)
@@ -123,11 +125,8 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
              share_of(set) > 1 ? split_into_branches(digraph, set) : std::vector<Positions>{set}) {
             const size_t stretches = 2 * piece.size() < set.size() + 2 ? 1 : std::max<size_t>(share_of(piece), 1);
             for (Positions& stretch : cut_evenly(piece, stretches, widths)) {
-                if (stretch.size() < 2)
-                    continue;
-                groups.push_back(stretch_of(draft, scope, ScopeKind::Group, std::move(stretch)));
-                if (const std::string input = prepared_input(draft, scope, groups.back().positions); !input.empty())
-                    groups.back().scope.title = "From " + input;
+                if (stretch.size() > 1)
+                    groups.push_back(stretch_of(draft, scope, ScopeKind::Group, std::move(stretch)));
             }
         }
     }

@@ -21,6 +21,8 @@ struct NameTree {
         bool is_match = false;
         /// It is not the file's, but was given to a part.
         bool is_found = false;
+        /// The kind of that part.
+        std::optional<PartKind> part;
     };
 
     /// The first is the root.
@@ -45,6 +47,13 @@ int heart_of(const Flow& flow, const std::vector<int>& items);
 /// Whether a part of so many operators is what a module of so many is, give or take a residual sum or a norm.
 constexpr bool is_most_of(size_t part, size_t module) {
     return 10 * part >= 7 * module;
+}
+/// Attention or an MLP is still what a module is that adds no layer to it, and no more operators than a spelled-out
+/// norm and a residual sum take.
+constexpr bool is_sublayer(PartKind kind, size_t other_operators) {
+    constexpr size_t kMostOthers = 24;
+    return (kind == PartKind::Attention || kind == PartKind::Mlp || kind == PartKind::Experts) &&
+           other_operators <= kMostOthers;
 }
 
 /// Adds a name for each match of the flow's pattern folds.

@@ -132,6 +132,7 @@ void divide(Draft& draft, Task task, std::vector<Task>& tasks) {
             members[part] =
                 Member::scope(draft.add_scope({ScopeKind::Named, label, named.type, draft.names.path(name)}, {}));
             draft.scopes.back().is_found = named.is_found;
+            draft.found_as.back() = named.part;
         }
         draft.items[members[part].index()].push_back(items[at]);
     }
@@ -139,6 +140,26 @@ void divide(Draft& draft, Task task, std::vector<Task>& tasks) {
         if (member.is_scope())
             tasks.push_back({member.index(), innermost_name(draft.names, draft.items[member.index()])});
     draft.set_members(task.scope, members, contract(division.arcs, division.part_of, parts));
+}
+
+/// A long stack stays whole until its sample is set apart.
+void cut_unless_stack(Draft& draft, int scope) {
+    const Scope& own = draft.scopes[scope];
+    if (own.repeats < 2 || !own.members[0].is_scope() || !draft.scopes[own.members[0].index()].is_block)
+        gather_sections(draft, scope);
+}
+
+void gather_members(Draft& draft, int scope) {
+    std::vector<int> made = gather_blocks(draft, scope);
+    std::ranges::copy(gather_runs(draft, scope), std::back_inserter(made));
+    std::vector<int> wholes = gather_detector(draft, scope);
+    wholes.push_back(scope);
+    for (const int whole : wholes)
+        for (const auto pass : {gather_stages, gather_groups})
+            std::ranges::copy(pass(draft, whole), std::back_inserter(made));
+    made.insert(made.end(), wholes.begin(), wholes.end());
+    for (const int one : made)
+        cut_unless_stack(draft, one);
 }
 
 } // namespace
@@ -155,10 +176,7 @@ void build_scopes(Draft& draft, const Progress& progress) {
         progress.check();
         const int scope = tasks[next].scope;
         divide(draft, tasks[next], tasks);
-        for (const auto pass : {gather_blocks, gather_runs, gather_stages, gather_groups})
-            for (const int made : pass(draft, scope))
-                gather_sections(draft, made);
-        gather_sections(draft, scope);
+        gather_members(draft, scope);
     }
 }
 

@@ -59,6 +59,24 @@ bool makes_data(const NodeData& node) {
            code == OpCode::RandomUniformLike;
 }
 
+/// Whether it only moves elements, of which nothing but the number is read.
+bool is_only_measured(const GraphData& graph, NodeId id, const std::vector<bool>& arithmetic) {
+    const NodeData& node = graph.node(id);
+    if (node.is_input() || (node.op->family() != OpFamily::Shape && node.op->code() != OpCode::Gather))
+        return false;
+    bool is_measured = true;
+    graph.for_each_consumer(id, [&](NodeId reader) { is_measured &= arithmetic[index(reader)]; });
+    return is_measured && readers_of(graph, id).can_host();
+}
+
+/// Whether it repeats one number, as compilers write a scalar operand.
+bool fills(const GraphData& graph, const NodeData& node) {
+    if (node.op->code() != OpCode::Expand || node.inputs.empty() || node.inputs[0] == ValueId::None)
+        return node.op->code() == OpCode::ConstantOfShape && node.inputs.empty();
+    const std::optional<Tensor>& tensor = graph.value(node.inputs[0]).tensor;
+    return !tensor || tensor->element_count() == 1;
+}
+
 /// Shape and Size, and all that is computed from them and from small constants alone.
 std::vector<bool> find_shape_arithmetic(const GraphData& graph, const std::vector<NodeId>& order) {
     constexpr uint64_t kLargestShapeConstant = 16;
@@ -83,11 +101,16 @@ std::vector<bool> find_shape_arithmetic(const GraphData& graph, const std::vecto
     std::vector<bool> arithmetic(graph.node_count());
     for (auto at = order.rbegin(); at != order.rend(); ++at) {
         const Source from = source[index(*at)];
-        if (from == Source::Data || graph.node(*at).op->code() == OpCode::Constant)
+        const NodeData& node = graph.node(*at);
+        if (from == Source::Data) {
+            arithmetic[index(*at)] = is_only_measured(graph, *at, arithmetic);
+            continue;
+        }
+        if (node.op->code() == OpCode::Constant)
             continue;
         // Work on constants alone counts where it serves only shape arithmetic or a reshaping operator.
         bool serves_shapes = true;
-        if (from == Source::Constants)
+        if (from == Source::Constants && !fills(graph, node))
             graph.for_each_consumer(*at, [&](NodeId reader) {
                 serves_shapes &= arithmetic[index(reader)] || graph.node(reader).op->family() == OpFamily::Shape ||
                                  graph.node(reader).op->code() == OpCode::Slice;

@@ -61,9 +61,9 @@ Outline::Outline(GraphDataPtr graph, const Switches& switches, const Progress& p
     build_scopes(draft, progress);
     if (found) {
         title_scopes(draft);
-        describe_contents(draft);
         set_samples_apart(draft);
-        part_labels_ = label_lone_parts(draft);
+        describe_contents(draft);
+        lone_parts_ = find_lone_parts(draft);
     }
     openings_ = choose_first_view(draft);
     for (size_t scope = 1; scope < draft.scopes.size() && !switches.folds.empty(); ++scope) {
@@ -132,9 +132,9 @@ std::string_view Outline::own_name(int item) const {
     return has_own_name_[item] ? std::string_view(names_->names[names_->of_item[item]].label) : std::string_view();
 }
 
-std::string_view Outline::part_label(int item) const {
-    const auto found = part_labels_.find(item);
-    return found == part_labels_.end() ? std::string_view() : found->second;
+const LonePart* Outline::lone_part(int item) const {
+    const auto found = lone_parts_.find(item);
+    return found == lone_parts_.end() ? nullptr : &found->second;
 }
 
 std::string Outline::key_of(Member member) const {

@@ -103,6 +103,12 @@ struct ScopeSummary {
     std::vector<ValueId> outputs;
 };
 
+/// One operator that is a part: a Gather that is an "Embedding", or attention with "12 heads". Either may be empty.
+struct LonePart {
+    std::string title;
+    std::string facts;
+};
+
 class Outline {
 public:
     /// `parts` gives those of the graph, and is called as late as may be. Without it, only names and repeats of
@@ -124,8 +130,8 @@ public:
     bool holds(int scope, int item) const;
     /// The file's name for the module that is this one item, such as "conv1"; usually empty.
     std::string_view own_name(int item) const;
-    /// "Embedding" or "12 heads", for an item that is a whole part and does not say so itself; usually empty.
-    std::string_view part_label(int item) const;
+    /// For an item that is a whole part and does not say so itself; usually null.
+    const LonePart* lone_part(int item) const;
     /// The scopes that the first view opens and could do without, the most telling first.
     const std::vector<int>& openings() const { return openings_; }
     /// Tells the member apart in a saved view.
@@ -170,7 +176,7 @@ private:
     std::vector<bool> has_own_name_;
     std::vector<ItemFacts> facts_;
     std::vector<int> openings_;
-    std::unordered_map<int, std::string> part_labels_;
+    std::unordered_map<int, LonePart> lone_parts_;
     mutable std::mutex mutex_;
     mutable std::unordered_map<int, ScopeSummary> summaries_;
 };

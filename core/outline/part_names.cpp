@@ -8,11 +8,9 @@
 namespace nodeglass {
 namespace {
 
-/// A layer with its bias and its activation reads well as it is.
+/// A convolution and its activation read well as they are.
 bool is_worth_a_box(PartKind kind, size_t items) {
-    if (kind == PartKind::Linear)
-        return items > 3;
-    return kind != PartKind::Convolution || items > 2;
+    return (kind != PartKind::Convolution && kind != PartKind::Recurrent) || items > 2;
 }
 
 /// Where the file names its layers, those names serve better than a frame around them.
@@ -20,6 +18,22 @@ bool yields_to_modules(PartKind kind) {
     return kind == PartKind::Convolution || kind == PartKind::Linear || kind == PartKind::Residual ||
            kind == PartKind::Branches;
 }
+
+/// Such a part reaches into the modules before and after it, which keep their share.
+bool is_sprawling(PartKind kind) {
+    return kind == PartKind::Mask || handles_boxes(kind);
+}
+
+/// How many operators give activations, and how many of them are heavy.
+struct Bulk {
+    int flowing = 0;
+    int heavy = 0;
+
+    void operator+=(Bulk other) {
+        flowing += other.flowing;
+        heavy += other.heavy;
+    }
+};
 
 class PartNamer {
 public:
@@ -29,7 +43,7 @@ public:
         for (int name = 1; name < int(tree.names.size()); ++name)
             children_[tree.names[name].parent].push_back(name);
         for (int item = 0; item < int(flow.items().size()); ++item)
-            sizes_[tree.of_item[item]] += flows(item) ? 1 : 0;
+            sizes_[tree.of_item[item]] += bulk_of(item);
         for (size_t name = sizes_.size() - 1; name > 0; --name)
             sizes_[tree.names[name].parent] += sizes_[name];
     }
@@ -41,17 +55,20 @@ public:
                 block_labels[stack.blocks[block]] = cat("block.", block);
         }
         // In a graph that is shown whole, frames around layers and blocks would only clutter it.
-        const bool is_small =
-            size_t(std::ranges::count(flow_.items(), ItemKind::Operator, &Item::kind)) <= kShownWhole;
+        const bool is_small = is_shown_whole(flow_, &parts_);
         // A part comes after those that hold it.
         for (size_t at = 0; at < parts_.all.size(); ++at) {
             const ModelPart& part = parts_.all[at];
-            if (is_small && (part.kind == PartKind::Block || yields_to_modules(part.kind)))
+            if (part.nodes.size() < 2 ||
+                (is_small && (part.kind == PartKind::Block || yields_to_modules(part.kind))))
                 continue;
             const auto block = block_labels.find(at);
-            if (const std::vector<int> items = items_of(flow_, part); is_worth_a_box(part.kind, items.size()))
+            std::vector<int> items = items_of(flow_, part);
+            if (is_sprawling(part.kind))
+                leave_to_modules(items);
+            if (is_worth_a_box(part.kind, items.size()))
                 add_name(items, block == block_labels.end() ? std::string(to_string(part.kind)) : block->second,
-                         yields_to_modules(part.kind));
+                         part.kind);
         }
         place_the_rest();
     }
@@ -59,27 +76,76 @@ public:
 private:
     bool flows(int item) const { return parts_.flows(flow_.items()[item].node); }
 
-    /// Nothing happens where a name is for much the same items, or has only some of them. With `must_be_loose`,
-    /// nothing that would hold the file's modules gets a name either.
-    void add_name(const std::vector<int>& items, const std::string& label, bool must_be_loose) {
-        if (items.size() < 2)
-            return;
-        int parent = tree_.of_item[items[0]];
+    Bulk bulk_of(int item) const { return flows(item) ? Bulk{1, flow_.items()[item].is_heavy() ? 1 : 0} : Bulk(); }
+
+    int common_name(const std::vector<int>& items) const {
+        int name = tree_.of_item[items[0]];
         for (const int item : items)
-            parent = tree_.common_ancestor(parent, tree_.of_item[item]);
-        const int size = int(std::ranges::count_if(items, [this](int item) { return flows(item); }));
-        const int depth = tree_.names[parent].depth + 1;
-        const bool is_same = tree_.names[parent].is_found ? size == sizes_[parent]
-                                                          : is_most_of(size_t(size), size_t(sizes_[parent]));
-        if (depth > NameTree::kMaxDepth || (parent != 0 && size > 0 && is_same))
-            return;
-        std::map<int, int> held;
+            name = tree_.common_ancestor(name, tree_.of_item[item]);
+        return name;
+    }
+
+    /// The child of `parent` that holds the item, or else `parent`.
+    int child_with(int item, int parent) const {
+        return tree_.ancestor(tree_.of_item[item], tree_.names[parent].depth + 1);
+    }
+
+    std::map<int, Bulk> shares_of_children(const std::vector<int>& items, int parent) const {
+        std::map<int, Bulk> held;
         for (const int item : items)
             if (tree_.of_item[item] != parent)
-                held[tree_.ancestor(tree_.of_item[item], depth)] += flows(item) ? 1 : 0;
-        if (std::ranges::any_of(held, [&](const auto& child) {
-                return child.second < sizes_[child.first] || (must_be_loose && child.second > 1);
-            }))
+                held[child_with(item, parent)] += bulk_of(item);
+        return held;
+    }
+
+    /// Keeps those in the innermost module that has most of them, but for the shares of modules within it.
+    void leave_to_modules(std::vector<int>& items) const {
+        while (!items.empty()) {
+            const int parent = common_name(items);
+            std::map<int, size_t> counts;
+            for (const int item : items)
+                ++counts[child_with(item, parent)];
+            const auto most = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+            if (most.first != parent && 2 * most.second > items.size()) {
+                std::erase_if(items, [&](int item) { return child_with(item, parent) != most.first; });
+                continue;
+            }
+            std::map<int, Bulk> held = shares_of_children(items, parent);
+            std::erase_if(items, [&](int item) {
+                const int child = child_with(item, parent);
+                return child != parent && held[child].flowing < sizes_[child].flowing;
+            });
+            return;
+        }
+    }
+
+    /// Nothing happens where a name is for much the same items, or has only some of them and more than a sublayer
+    /// adds.
+    void add_name(const std::vector<int>& items, const std::string& label, PartKind kind) {
+        if (items.size() < 2)
+            return;
+        const int parent = common_name(items);
+        const int depth = tree_.names[parent].depth + 1;
+        const Bulk whole = sizes_[parent];
+        Bulk size;
+        for (const int item : items)
+            size += bulk_of(item);
+        const bool is_same =
+            tree_.names[parent].is_found
+                ? size.flowing == whole.flowing
+                : size.heavy == whole.heavy && is_most_of(size_t(size.flowing), size_t(whole.flowing));
+        if (depth > NameTree::kMaxDepth || (parent != 0 && size.flowing > 0 && is_same))
+            return;
+        const std::map<int, Bulk> held = shares_of_children(items, parent);
+        int others = 0;
+        for (const auto& [child, share] : held) {
+            if (share.heavy < sizes_[child].heavy || (yields_to_modules(kind) && share.flowing > 1) ||
+                (share.flowing < sizes_[child].flowing && (share.heavy == 0 || tree_.names[child].is_found)))
+                return;
+            others += sizes_[child].flowing - share.flowing;
+        }
+        size.flowing += others;
+        if (others > 0 && (!is_sublayer(kind, size_t(others)) || size.flowing == whole.flowing))
             return;
 
         const int name = int(tree_.names.size());
@@ -87,7 +153,8 @@ private:
         tree_.names.push_back({.parent = parent,
                                .depth = depth,
                                .label = count == 1 ? label : cat(label, " (", count, ')'),
-                               .is_found = true});
+                               .is_found = true,
+                               .part = kind});
         sizes_.push_back(size);
         children_.emplace_back();
         children_[parent].push_back(name);
@@ -158,15 +225,15 @@ private:
         const auto is_output = [this](int reader) { return flow_.items()[reader].kind == ItemKind::Output; };
         if (source >= 0 && digraph.successors(source).size() > 1 &&
             std::ranges::all_of(digraph.successors(item), is_output) &&
-            flow_.graph().node(flow_.items()[item].node).op->family() >= OpFamily::Shape)
+            flow_.items()[item].family >= OpFamily::Shape)
             move_item(item, tree_.of_item[source]);
     }
 
     NameTree& tree_;
     const Flow& flow_;
     const Parts& parts_;
-    /// By name: how many items under it give activations, and the names that are or were its children.
-    std::vector<int> sizes_;
+    /// By name: the items under it, and the names that are or were its children.
+    std::vector<Bulk> sizes_;
     std::vector<std::vector<int>> children_;
     std::vector<bool> is_placed_;
     std::map<std::pair<int, std::string>, int> uses_;
@@ -207,13 +274,12 @@ void adopt_interlopers(NameTree& tree, const Flow& flow, const Parts& parts, con
 } // namespace
 
 int heart_of(const Flow& flow, const std::vector<int>& items) {
-    return std::ranges::min(items, {}, [&flow](int item) {
-        return std::pair(flow.graph().node(flow.items()[item].node).op->family(), item);
-    });
+    return std::ranges::min(items, {}, [&flow](int item) { return std::pair(flow.items()[item].family, item); });
 }
 
 std::vector<int> items_of(const Flow& flow, const ModelPart& part) {
     std::vector<int> items;
+    items.reserve(part.nodes.size());
     for (const NodeId node : part.nodes)
         if (flow.noise_of(node) == Noise::None)
             items.push_back(flow.item_of(node));

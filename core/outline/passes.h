@@ -8,17 +8,20 @@ namespace nodeglass {
 /// More members than this in one scope are cut into sections, which bounds what Graphviz is given.
 inline constexpr size_t kMostMembers = 300;
 
-/// A graph of no more operators than this is read most easily whole.
-inline constexpr size_t kShownWhole = 20;
+/// A graph of a few operators is read most easily whole, unless most only serve its recurrent layers. `parts` may
+/// be null.
+bool is_shown_whole(const Flow& flow, const Parts* parts);
 
-/// Makes the root and a scope for each named module, and runs the next five passes on each.
+/// Makes the root and a scope for each named module, and runs the next six passes on each.
 void build_scopes(Draft& draft, const Progress& progress);
 
 /// Finds repeats among loose operators.
 std::vector<int> gather_blocks(Draft& draft, int scope);
 /// Folds consecutive equal siblings, and notes how the others differ.
 std::vector<int> gather_runs(Draft& draft, int scope);
-/// Divides a crowded scope of a convolutional network.
+/// Divides a detector into its backbone, neck and heads.
+std::vector<int> gather_detector(Draft& draft, int scope);
+/// Divides a crowded scope of a convolutional network where the resolution changes.
 std::vector<int> gather_stages(Draft& draft, int scope);
 /// Gathers loose operators, so that the first view shows the scopes around them.
 std::vector<int> gather_groups(Draft& draft, int scope);
@@ -26,10 +29,11 @@ std::vector<int> gather_groups(Draft& draft, int scope);
 void gather_sections(Draft& draft, int scope);
 
 void title_scopes(Draft& draft);
-void describe_contents(Draft& draft);
+/// Also cuts the long stacks into sections, which build_scopes() has left whole.
 void set_samples_apart(Draft& draft);
+void describe_contents(Draft& draft);
 /// By item.
-std::unordered_map<int, std::string> label_lone_parts(const Draft& draft);
+std::unordered_map<int, LonePart> find_lone_parts(const Draft& draft);
 /// Returns the scopes that it has opened and could do without, in that order.
 std::vector<int> choose_first_view(Draft& draft);
 /// Adds them to the root, with those of like names in families.

@@ -96,7 +96,8 @@ public:
             }
             // A few that do not feed each other lie side by side.
             constexpr size_t kMostSideBySide = 8;
-            if (end - first > (is_parallel(first, end) ? kMostSideBySide : 1) && !is_tapped(first, end))
+            if (end - first > (is_parallel(first, end) ? kMostSideBySide : 1) && !is_tapped(first, end) &&
+                !are_stages(first, end))
                 runs.push_back(make_run(first, end, period));
             first = end;
         }
@@ -114,6 +115,25 @@ private:
         for (size_t i = first; i + 1 < end; ++i)
             taps += std::ranges::any_of(digraph_.successors(positions_[i]), is_later) ? 1 : 0;
         return taps >= std::min<size_t>(2, end - first - 1);
+    }
+
+    /// Whether they are a few stacks of unlike blocks, whose sizes one box would hide.
+    bool are_stages(size_t first, size_t end) const {
+        constexpr size_t kMostStages = 8;
+        if (is_stack_ || end - first > kMostStages || !siblings_[first].is_scope() || is_parallel(first, end) ||
+            likeness_[first].exact == likeness_[end - 1].exact)
+            return false;
+        return std::ranges::count_if(draft_.items[siblings_[first].index()],
+                                     [this](int item) { return draft_.blocks_at.contains(item); }) > 1;
+    }
+
+    /// The first block of a stack often makes a mask or a table of positions for all.
+    bool only_prepares_more(size_t sibling, size_t usual) const {
+        const auto counts = [this](size_t at) {
+            return std::pair(draft_.count_flowing(likeness_[at].items), likeness_[at].items.size());
+        };
+        return is_stack_ && sibling == 0 && counts(0).first == counts(usual).first &&
+               counts(0).second > counts(usual).second;
     }
 
     bool is_parallel(size_t first, size_t end) const {
@@ -178,7 +198,7 @@ private:
     }
 
     void note_difference(Scope& scope, size_t sibling) const {
-        if (!usual_ || kind_[sibling] == kind_[*usual_])
+        if (!usual_ || kind_[sibling] == kind_[*usual_] || only_prepares_more(sibling, *usual_))
             return;
         // Blocks that were found from the structure are siblings only in name, unless most are exactly alike.
         if (scope.kind == ScopeKind::Block && kind_[*usual_] != likeness_[*usual_].exact)

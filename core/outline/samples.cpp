@@ -20,14 +20,19 @@ std::vector<int> positions_of_blocks(const Draft& draft, int scope) {
 int typical_block(const Draft& draft, int scope, const std::vector<int>& blocks) {
     const auto block_at = [&](int position) { return draft.scopes[scope].members[position].index(); };
     const auto size_of = [&](int position) { return draft.count_flowing(draft.items[block_at(position)]); };
+    const auto layers_of = [&](int position) { return draft.count_heavy(Member::scope(block_at(position))); };
+    constexpr size_t kMostCompared = 100;
+    const std::span<const int> some = std::span(blocks).first(std::min(blocks.size(), kMostCompared));
     std::map<size_t, int> with_size;
-    for (const int block : blocks)
+    for (const int block : some)
         ++with_size[size_of(block)];
-    const size_t usual =
-        size_of(std::ranges::max(blocks, {}, [&](int block) { return with_size[size_of(block)]; }));
-    for (int at = 0; at < int(blocks.size()); ++at)
-        if (const size_t size = size_of(blocks[at]); 12 * std::max(size, usual) <= 13 * std::min(size, usual))
+    const int usual = std::ranges::max(some, {}, [&](int block) { return with_size[size_of(block)]; });
+    for (int at = 0; at < int(some.size()); ++at) {
+        const auto [smaller, larger] = std::minmax({size_of(blocks[at]), size_of(usual)});
+        if (12 * larger <= 13 * smaller && layers_of(blocks[at]) == layers_of(usual) &&
+            !draft.scopes[block_at(blocks[at])].differs)
             return at;
+    }
     return 0;
 }
 
@@ -62,13 +67,18 @@ void set_apart(Draft& draft, int scope, const std::vector<int>& blocks) {
                 draft.scopes[rest].differs = true;
 }
 
-} // namespace
+ptrdiff_t count_transformers(const Parts& parts) {
+    return std::ranges::count_if(parts.stacks, [&parts](const Stack& stack) {
+        return !stack.is_nested && first_within(parts, stack.blocks.back(), PartKind::Attention);
+    });
+}
 
-void set_samples_apart(Draft& draft) {
-    if (draft.items[0].size() <= kShownWhole)
-        return;
-    // Of the model, in hundredths. A second stack must be about as large as an encoder is beside its decoder.
-    size_t least_share = 25;
+void choose_samples(Draft& draft) {
+    const ptrdiff_t transformers = count_transformers(*draft.parts);
+    // An encoder and a decoder, or two towers, have one each.
+    const size_t most = transformers == 2 ? 2 : 1;
+    // Of the model, in hundredths.
+    const size_t least_share = transformers > 0 ? 15 : 25;
     std::vector<int> stacks;
     for (int scope = 0; scope < int(draft.scopes.size()); ++scope)
         if (draft.scopes[scope].repeats > 1 &&
@@ -76,12 +86,22 @@ void set_samples_apart(Draft& draft) {
             stacks.push_back(scope);
     std::ranges::stable_sort(stacks, std::greater(), [&](int scope) { return draft.items[scope].size(); });
     for (const int scope : stacks) {
-        const std::vector<int> blocks = positions_of_blocks(draft, scope);
-        if (blocks.size() < 2 || 100 * draft.items[scope].size() < least_share * draft.items[0].size())
-            continue;
-        set_apart(draft, scope, blocks);
-        least_share = 30;
+        // A block of one layer has nothing more to show.
+        if (const std::vector<int> blocks = positions_of_blocks(draft, scope);
+            blocks.size() > 1 && draft.count_heavy(draft.scopes[scope].members[blocks.back()]) > 1 &&
+            draft.samples.size() < most)
+            set_apart(draft, scope, blocks);
     }
+}
+
+} // namespace
+
+void set_samples_apart(Draft& draft) {
+    if (!is_shown_whole(draft.flow, draft.parts))
+        choose_samples(draft);
+    for (int scope = 1, count = int(draft.scopes.size()); scope < count; ++scope)
+        if (draft.scopes[scope].members.size() > kMostMembers && draft.scopes[scope].repeats > 1)
+            gather_sections(draft, scope);
 }
 
 } // namespace nodeglass

@@ -56,7 +56,8 @@ Gathering stretch_of(const Draft& draft, int scope, ScopeKind kind, std::vector<
     // Sections are told apart by their names. In a group, the operators say more than made-up names do.
     const auto end_label = [&](int position) {
         const Member member = members[position];
-        const bool by_operator = kind == ScopeKind::Group && !draft.has_own_name[member.index()];
+        const bool by_operator =
+            kind == ScopeKind::Group && !member.is_scope() && !draft.has_own_name[member.index()];
         if (!by_operator)
             return elide(draft.label_of(member), kLongestEnd);
         const NodeData& node = draft.node_of(member.index());

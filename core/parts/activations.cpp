@@ -115,6 +115,22 @@ void add_gated(Survey& survey, NodeId bend) {
 
 } // namespace
 
+NodeId end_of_softmax(const Stream& stream, NodeId exponential) {
+    constexpr int kMostSpreads = 3;
+    const ValueId powers = stream.below(stream.result(exponential), Passing::Layout);
+    for (const NodeId reader : stream.readers(powers)) {
+        if (stream.code(reader) != Div)
+            continue;
+        ValueId sum = stream.above(stream.operand(reader, 1), Passing::Affine);
+        for (int spread = 0; spread < kMostSpreads && stream.code(sum) == Expand; ++spread)
+            sum = stream.above(stream.only_operand(stream.producer(sum)), Passing::Affine);
+        if (stream.code(sum) == ReduceSum &&
+            stream.above(stream.only_operand(stream.producer(sum)), Passing::Layout) == stream.result(exponential))
+            return reader;
+    }
+    return NodeId::None;
+}
+
 void find_activations(Survey& survey) {
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order())

@@ -3,6 +3,7 @@
 #include "core/parts/survey.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace nodeglass {
 namespace {
@@ -163,23 +164,7 @@ bool has_windows(const Stream& stream, ValueId shares, ValueId source) {
     return scores && whole && scores->size() == 4 && whole->size() > 2 && quotient((*scores)[0], (*whole)[0]) > 1;
 }
 
-/// Compilers spell a softmax out. The division that ends the one with this exponential, or None.
-NodeId end_of_softmax(const Stream& stream, NodeId exponential) {
-    constexpr int kMostSpreads = 3;
-    for (const NodeId reader : stream.readers(stream.below(stream.result(exponential), Passing::Layout))) {
-        if (stream.code(reader) != Div)
-            continue;
-        ValueId sum = stream.above(stream.operand(reader, 1), Passing::Affine);
-        for (int spread = 0; spread < kMostSpreads && stream.code(sum) == Expand; ++spread)
-            sum = stream.above(stream.only_operand(stream.producer(sum)), Passing::Affine);
-        if (stream.code(sum) == ReduceSum &&
-            stream.above(stream.only_operand(stream.producer(sum)), Passing::Layout) == stream.result(exponential))
-            return reader;
-    }
-    return NodeId::None;
-}
-
-/// A softmax that is one node is its own end.
+/// A softmax that is one node is its own end, and so is an exponential whose division is put off.
 std::optional<Core> spelled_core(const Survey& survey, NodeId softmax, NodeId end) {
     const Stream& stream = survey.stream;
     Core core;
@@ -196,12 +181,92 @@ std::optional<Core> spelled_core(const Survey& survey, NodeId softmax, NodeId en
     core.head_size = stream.size(core.operands[0], -1);
     const Dims* all = stream.shape(stream.result(scores));
     const Dims* keys = stream.shape(core.operands[1]);
-    const bool may_share = all && keys && stream.code(scores) != Einsum;
-    core.kv_heads =
-        quotient(core.heads,
-                 may_share ? quotient(all->slice(0, -2).product(), keys->slice(0, -2).product()).value_or(1) : 1);
+    // By counts of elements, since a compiler may have the axes of the keys in any order.
+    std::optional<int64_t> sharing;
+    if (all && keys && all->size() > 1 && core.head_size && stream.code(scores) != Einsum)
+        sharing = quotient(all->slice(0, -2).product() * (*all)[-1] * *core.head_size, keys->product());
+    core.kv_heads = quotient(core.heads, sharing.value_or(1));
     core.is_windowed = has_windows(stream, stream.result(softmax), trace_of(survey, core.operands[0]).source);
     return core;
+}
+
+/// The exponentials whose sums are the divisor of this node. Empty if it is no such division.
+std::vector<NodeId> exponentials_under(const Stream& stream, NodeId division) {
+    constexpr size_t kMostSteps = 16;
+    std::vector<NodeId> exponentials;
+    std::vector<ValueId> pending = {stream.operand(division, 1)};
+    for (size_t at = 0; at < pending.size() && at < kMostSteps; ++at) {
+        const NodeId node = stream.producer(stream.above(pending[at], Passing::Affine));
+        if (is_among(stream.code(node), {Add, Expand})) {
+            std::ranges::copy(stream.operands(node), std::back_inserter(pending));
+            continue;
+        }
+        const ValueId summed = stream.above(stream.operand(node, 0), Passing::Layout);
+        if (stream.code(node) != ReduceSum || stream.code(summed) != Exp)
+            return {};
+        exponentials.push_back(stream.producer(summed));
+    }
+    return exponentials;
+}
+
+/// As in flash attention, the values are weighed first, and the result is divided. A cache and the new keys may
+/// have an exponential each.
+std::optional<Core> core_divided_last(const Survey& survey, NodeId division) {
+    const Stream& stream = survey.stream;
+    if (stream.code(stream.above(stream.operand(division, 0), Passing::Layout)) == Exp)
+        return std::nullopt;
+    std::optional<Core> fresh;
+    bool has_cache = false;
+    for (const NodeId exponential : exponentials_under(stream, division)) {
+        std::optional<Core> core = spelled_core(survey, exponential, exponential);
+        if (!core)
+            return std::nullopt;
+        const bool is_cache = is_given(stream, core->operands[1]);
+        has_cache |= is_cache;
+        if (!fresh || !is_cache)
+            fresh = std::move(core);
+    }
+    if (fresh) {
+        fresh->output = stream.result(division);
+        fresh->is_cached = has_cache;
+    }
+    return fresh;
+}
+
+/// The value of which this one is a roll: slices of it, joined in another order. None if it is not.
+ValueId before_roll(const Stream& stream, ValueId value) {
+    const std::vector<ValueId> pieces = stream.operands(stream.producer(value));
+    if (stream.code(value) != Concat || pieces.size() != 2 || stream.code(pieces[0]) != Slice ||
+        stream.code(pieces[1]) != Slice)
+        return ValueId::None;
+    const ValueId whole = stream.operand(stream.producer(pieces[0]), 0);
+    return whole == stream.operand(stream.producer(pieces[1]), 0) ? whole : ValueId::None;
+}
+
+/// An image is padded and rolled before it is cut into windows.
+ValueId before_padding(const Stream& stream, ValueId source) {
+    for (int step = 0; step < Stream::kLongestWalk; ++step) {
+        const NodeId node = stream.producer(source);
+        const ValueId above = stream.code(node) == Pad ? stream.only_operand(node) : before_roll(stream, source);
+        if (above == ValueId::None)
+            break;
+        source = stream.above(above, Passing::Layout);
+    }
+    return source;
+}
+
+/// It is rolled back and cropped afterwards.
+ValueId after_cropping(const Stream& stream, ValueId value) {
+    for (int step = 0; step < Stream::kLongestWalk; ++step) {
+        const std::vector<NodeId> readers = stream.readers(value);
+        if (readers.empty() || stream.code(readers[0]) != Slice)
+            break;
+        const ValueId rolled = stream.result(stream.only_reader(stream.result(readers[0])));
+        if (readers.size() > 1 && before_roll(stream, rolled) != value)
+            break;
+        value = stream.below(readers.size() > 1 ? rolled : stream.result(readers[0]), Passing::Layout);
+    }
+    return value;
 }
 
 Core fused_core(const Stream& stream, NodeId node) {
@@ -240,21 +305,20 @@ Core fused_core(const Stream& stream, NodeId node) {
     return core;
 }
 
-/// Whether one of the two is made of the other within a few steps, as when positions are added or keys are pooled.
-bool are_related(const Stream& stream, ValueId queries, ValueId keys) {
+/// Whether `to` is made of `from` within a few steps, as when positions are added or keys are pooled.
+bool leads_to(const Stream& stream, ValueId from, ValueId to, bool through_weights) {
     constexpr size_t kMostSteps = 30;
-    const auto leads_to = [&stream](ValueId from, ValueId to, bool through_weights) {
-        std::vector<ValueId> pending = {to};
-        for (size_t at = 0; at < pending.size() && at < kMostSteps; ++at) {
-            const NodeId node = stream.producer(pending[at]);
-            if (pending[at] == from)
-                return true;
-            if (through_weights || !stream.is_of(node, OpFamily::Matrix))
-                std::ranges::copy(stream.operands(node), std::back_inserter(pending));
-        }
-        return false;
-    };
-    return leads_to(queries, keys, true) || leads_to(keys, queries, false);
+    if (from == to)
+        return true;
+    std::vector<ValueId> pending = {to};
+    for (size_t at = 0; at < pending.size() && at < kMostSteps; ++at) {
+        const NodeId node = stream.producer(pending[at]);
+        if (pending[at] == from)
+            return true;
+        if (through_weights || !stream.is_of(node, OpFamily::Matrix))
+            std::ranges::copy(stream.operands(node), std::back_inserter(pending));
+    }
+    return false;
 }
 
 void add_attention(Survey& survey, Masks& masks, const Core& core) {
@@ -270,12 +334,21 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
     const Trace& keys = traces[std::min<size_t>(1, traces.size() - 1)];
     // Where the way back was lost on both sides, nothing says that they start apart.
     const bool is_traced = core.projects || traces[0].is_projected || keys.is_projected || keys.is_cached;
-    const bool is_cross = is_traced && !are_related(stream, sources[0], keys.source);
+    const bool is_cross = is_traced && !leads_to(stream, sources[0], keys.source, true) &&
+                          !leads_to(stream, keys.source, sources[0], false);
+    // What pools the keys belongs to it.
+    for (ValueId& source : sources)
+        if (leads_to(stream, sources[0], source, true))
+            source = sources[0];
     ModelPart part{
         .kind = PartKind::Attention, .title = is_cross ? "Cross-attention" : "Attention", .input = sources[0]};
     const NodeId projection = stream.next(core.output, Passing::Layout);
     const bool is_projected = stream.is_linear(projection) || stream.is_convolution(projection);
     part.output = is_projected ? stream.below(stream.result(projection), Passing::Affine) : core.output;
+    if (const ValueId image = before_padding(stream, part.input); image != part.input) {
+        std::ranges::replace(sources, std::exchange(part.input, image), image);
+        part.output = after_cropping(stream, part.output);
+    }
     part.nodes = stream.between(sources, part.output);
     if (part.nodes.empty())
         part.nodes = core.nodes;
@@ -319,6 +392,9 @@ void find_attention(Survey& survey) {
         } else if (const NodeId end = code == Exp ? end_of_softmax(stream, node) : NodeId::None;
                    end != NodeId::None) {
             if (const std::optional<Core> core = spelled_core(survey, node, end))
+                add_attention(survey, masks, *core);
+        } else if (code == Div && stream.flows(stream.operand(node, 1)) && !survey.owner(node)) {
+            if (const std::optional<Core> core = core_divided_last(survey, node))
                 add_attention(survey, masks, *core);
         } else if (stream.is_of(node, OpFamily::Attention) &&
                    !is_among(code, {Custom, RotaryEmbedding, GemmaRotaryEmbedding, RelativePositionBias,

@@ -28,6 +28,7 @@ struct Contents {
     bool has_skip = false;
     bool has_branches = false;
     bool has_upsampling = false;
+    bool mixes_tokens = false;
 };
 
 class BlockMaker {
@@ -51,6 +52,7 @@ public:
             if (part->kind == PartKind::Attention && !contents.attention)
                 contents.attention = part;
             contents.has_upsampling |= raises_resolution(*part);
+            contents.mixes_tokens |= part->flag("mixes_tokens");
             contents.has_cross |= part->flag("cross");
             contents.has_excitation |= part->kind == PartKind::SqueezeExcite;
             contents.last_layer = unit.is_layer ? part : contents.last_layer;
@@ -62,9 +64,13 @@ public:
     }
 
     ModelPart block_of(PartKind kind, const Span& span) const {
-        const Contents contents = contents_of(span);
+        Contents contents = contents_of(span);
         const Unit& first = unit_at(span.chain, span.begin);
-        ModelPart part{kind, title_of(contents), {}, nodes_of(span)};
+        ModelPart part{.kind = kind, .nodes = nodes_of(span)};
+        // Attention may lie beside the MLP, and so off the chain.
+        for (size_t at = 0; at < part.nodes.size() && !contents.attention; ++at)
+            contents.attention = survey_.owner(part.nodes[at], PartKind::Attention);
+        part.title = title_of(contents);
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
         if (contents.last_layer && contents.last_layer->number("out"))
@@ -76,6 +82,8 @@ public:
         for (const ModelPart* convolution : contents.convolutions)
             if (!part.number("stride"))
                 part.add("stride", convolution->number("stride"));
+        if (contents.last_layer && contents.last_layer->kind == PartKind::Recurrent && !contents.attention)
+            std::ranges::copy(contents.last_layer->facts, std::back_inserter(part.facts));
         part.facts.push_back({"squeeze_excite", contents.has_excitation});
         return part;
     }
@@ -104,12 +112,13 @@ public:
         if (fork < 0 || rows < 2)
             return {};
         const ValueId source = chains_.units[size_t(fork)].output;
-        return {PartKind::Branches,
-                "Parallel branches",
-                {{"branches", rows}},
-                stream_.between({source}, join.output),
-                source,
-                join.output};
+        ModelPart part{PartKind::Branches, "Parallel branches", {}, stream_.between({source}, join.output), source,
+                       join.output};
+        // Some may have no layer.
+        part.add("branches", std::ranges::count_if(join.sources, [&](int last) {
+                     return std::ranges::count(part.nodes, chains_.units[size_t(last)].nodes.front()) > 0;
+                 }));
+        return part;
     }
 
     const Unit& unit_at(const Chain& chain, int position) const {
@@ -137,9 +146,11 @@ private:
         if (contents.attention && !contents.convolutions.empty())
             return "Conv and attention block";
         if (contents.attention)
-            return contents.has_cross && contents.attention->flag("causal") ? "Decoder layer" : "Transformer layer";
+            return contents.has_cross && !contents.attention->flag("cross") ? "Decoder layer" : "Transformer layer";
         if (!contents.convolutions.empty())
             return title_of_convolutions(contents);
+        if (contents.mixes_tokens)
+            return "Mixer layer";
         if (contents.call)
             return contents.call->type;
         if (contents.last_layer && contents.last_layer->kind == PartKind::StateSpace)

@@ -14,7 +14,7 @@ uint64_t token_of(const ModelPart& part) {
     switch (part.kind) {
     case PartKind::Attention: return hash_text(part.flag("cross") ? "cross" : "mixer");
     case PartKind::Experts:
-    case PartKind::Mlp: return hash_text("feed forward");
+    case PartKind::Mlp: return hash_text(part.flag("mixes_tokens") ? "mixer" : "feed forward");
     case PartKind::Convolution: return mix(hash_text(part.title), part.text("activation").empty() ? 1 : 2);
     case PartKind::Recurrent: return hash_text(part.title);
     case PartKind::Activation:

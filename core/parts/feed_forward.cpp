@@ -43,10 +43,26 @@ ActivationUse activation_of(const Survey& survey, NodeId layer) {
     return use;
 }
 
+/// SegFormer's and PVT's MLPs convolve each channel before the activation. That convolution, or else `first`.
+NodeId with_depthwise(const Stream& stream, NodeId first) {
+    const NodeId next = stream.next(stream.result(first), Passing::Affine);
+    return stream.is_convolution(next) && stream.size(stream.operand(next, 1), 1) == 1 &&
+                   stream.attributes(next).integer("group", 1) > 1
+               ? next
+               : first;
+}
+
+/// Whether the layer runs along the tokens of its source, and not along their channels.
+bool mixes_tokens(const Stream& stream, NodeId layer, ValueId source) {
+    const std::optional<int64_t> width = stream.size(stream.only_operand(layer), -1);
+    return width && stream.shape(source) && stream.shape(source)->size() == 3 && width == stream.size(source, 1) &&
+           width != stream.size(source, 2) && stream.code(stream.only_operand(layer)) == Transpose;
+}
+
 void add_mlp(Survey& survey, NodeId first) {
     const Stream& stream = survey.stream;
     const ValueId source = source_of(stream, first);
-    const ActivationUse activation = activation_of(survey, first);
+    const ActivationUse activation = activation_of(survey, with_depthwise(stream, first));
     if (activation.name.empty())
         return;
     const auto [product, other] = gate_after(stream, activation.output);
@@ -73,6 +89,10 @@ void add_mlp(Survey& survey, NodeId first) {
     part.add("in", stream.size(stream.only_operand(first), -1));
     part.add("hidden", layers == 2 ? stream.size(stream.only_operand(last), -1) : std::nullopt);
     part.add("out", stream.size(stream.result(last), -1));
+    if (mixes_tokens(stream, first, source) && stream.size(part.output, -1) == stream.size(source, -1)) {
+        part.title = "Token-mixing MLP";
+        part.facts.push_back({"mixes_tokens", true});
+    }
     survey.add_between(std::move(part));
 }
 

@@ -1,10 +1,10 @@
 // The parts that are one operator with what belongs to it: convolutions, linear layers, embeddings, recurrent
-// cells, changes of resolution, and the end of a detector.
+// cells and changes of resolution.
 #include "core/base/text.h"
 #include "core/parts/survey.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <utility>
 
 namespace nodeglass {
 namespace {
@@ -37,6 +37,14 @@ void finish_layer(Survey& survey, NodeId node, ModelPart part) {
     survey.add(std::move(part));
 }
 
+/// Whether its windows tile an input of the graph.
+bool cuts_patches(const Stream& stream, NodeId node, const Sizes& kernel) {
+    constexpr int64_t kSmallestPatch = 4;
+    const NodeId source = stream.producer(stream.above(stream.operand(node, 0), Passing::Affine));
+    return kernel.size() > 1 && kernel.back() >= kSmallestPatch && source != NodeId::None &&
+           stream.node(source).is_input() && kernel == stream.attributes(node).integers("strides");
+}
+
 void add_convolution(Survey& survey, NodeId node) {
     const Stream& stream = survey.stream;
     const OpSettings attributes = stream.attributes(node);
@@ -62,6 +70,10 @@ void add_convolution(Survey& survey, NodeId node) {
     }
     if (const int64_t stride = std::ranges::max(attributes.integers("strides", {1})); stride > 1)
         part.add("stride", stride);
+    if (cuts_patches(stream, node, kernel) && !is_transposed) {
+        part.title = "Patch embedding";
+        part.facts.push_back({"patch", shape_text(kernel)});
+    }
     finish_layer(survey, node, std::move(part));
 }
 
@@ -106,6 +118,16 @@ void add_recurrent(Survey& survey, NodeId node) {
                    {node},
                    stream.operand(node, 0),
                    stream.result(node)};
+    // With the transposes and reshapes that the operator's order of axes takes.
+    for (NodeId above = stream.producer(part.input);
+         stream.passes(above, Passing::Layout) && !survey.owner(above) &&
+         stream.only_reader(part.input) != NodeId::None && part.nodes.size() < Stream::kLongestWalk;
+         above = stream.producer(part.input)) {
+        part.nodes.push_back(above);
+        part.input = stream.only_operand(above);
+    }
+    const ValueId sequence = std::exchange(part.output, stream.below(part.output, Passing::Layout));
+    std::ranges::copy(stream.between({sequence}, part.output), std::back_inserter(part.nodes));
     if (const int64_t hidden = stream.attributes(node).integer("hidden_size"); hidden > 0)
         part.add("hidden", hidden);
     part.facts.push_back({"bidirectional", stream.attributes(node).text("direction") == "bidirectional"});
@@ -135,23 +157,86 @@ void add_resampling(Survey& survey, NodeId node) {
         survey.add({PartKind::Downsampling, "Downsample", {}, {node}, x, y});
 }
 
-/// With all that is computed without weights between the last layers and it.
-void add_suppression(Survey& survey, NodeId suppression) {
+/// Along the axis after the batch. Sizes that are not numbers may differ by padding.
+bool has_more_positions(const Stream& stream, ValueId before, ValueId after) {
+    const std::optional<int64_t> from = stream.size(before, 1);
+    const std::optional<int64_t> to = stream.size(after, 1);
+    return from && to ? from > to : (*stream.shape(before))[1] != (*stream.shape(after))[1];
+}
+
+/// A linear layer on each 2×2 patch of an image with channels last, as between the stages of a Swin. False if the
+/// layer is none.
+bool add_patch_merging(Survey& survey, NodeId layer) {
+    constexpr int64_t kPatch = 4;
     const Stream& stream = survey.stream;
-    ModelPart part{PartKind::Nms, "NMS", {}, {suppression}, ValueId::None, stream.result(suppression)};
-    std::unordered_set<NodeId> seen;
-    for (size_t at = 0; at < part.nodes.size(); ++at) {
-        for (const ValueId read : stream.operands(part.nodes[at])) {
-            const NodeId node = stream.producer(read);
-            if (node != NodeId::None && !stream.node(node).is_input() && !survey.owner(node) &&
-                stream.node(node).op->family() > OpFamily::Normalization &&
-                !stream.is_of(node, OpFamily::Pooling) && seen.insert(node).second)
-                part.nodes.push_back(node);
-        }
+    const ModelPart* norm = survey.owner(stream.producer(stream.only_operand(layer)), PartKind::Norm);
+    const ValueId patches = norm ? norm->input : stream.only_operand(layer);
+    const std::optional<int64_t> wider = stream.size(patches, -1);
+    if (!wider || *wider % kPatch != 0 || stream.shape(patches)->size() < 3)
+        return false;
+    const int64_t width = *wider / kPatch;
+    ValueId image = ValueId::None;
+    ValueId above = patches;
+    bool is_shuffled = false;
+    for (int step = 0; step < Stream::kLongestWalk; ++step) {
+        const NodeId node = stream.producer(above);
+        const bool cuts = is_among(stream.code(node), {Slice, Pad}) ||
+                          (stream.code(node) == Concat && std::ssize(stream.operands(node)) == kPatch);
+        if (survey.owner(node) || (!cuts && !stream.passes(node, Passing::Layout)))
+            break;
+        is_shuffled |= is_among(stream.code(node), {Slice, Transpose});
+        above = stream.operand(node, 0);
+        if (is_shuffled && stream.size(above, -1) == width &&
+            stream.shape(above)->size() == stream.shape(patches)->size())
+            image = above;
     }
-    if (std::ranges::any_of(part.nodes, [&stream](NodeId node) { return is_among(stream.code(node), {Mul, Exp}); }))
-        part.title = "Box decoding and NMS";
+    if (image == ValueId::None || !has_more_positions(stream, image, patches))
+        return false;
+    ModelPart part{.kind = PartKind::Downsampling,
+                   .title = "Patch merging",
+                   .input = image,
+                   .output = stream.below(stream.result(layer), Passing::Affine)};
+    part.nodes = stream.between({part.input}, part.output);
+    part.add("in", width);
+    part.add("out", stream.size(stream.result(layer), -1));
+    if (part.nodes.empty())
+        return false;
     survey.add(std::move(part));
+    return true;
+}
+
+/// A product of a table with rows that are 1 at an index and else 0.
+void add_one_hot_lookup(Survey& survey, NodeId product) {
+    const Stream& stream = survey.stream;
+    ModelPart part{PartKind::Embedding, "Embedding", {}, {product}};
+    bool is_one_hot = false;
+    for (ValueId rows = stream.operand(product, 0);
+         stream.is_index(rows) && stream.only_reader(rows) != NodeId::None &&
+         part.nodes.size() < Stream::kLongestWalk;
+         rows = stream.operand(stream.producer(rows), 0)) {
+        const OpCode code = stream.code(rows);
+        if (!is_layout(code) && !is_among(code, {Equal, OneHot, Cast, Expand}))
+            break;
+        is_one_hot |= code == Equal || code == OneHot;
+        part.nodes.push_back(stream.producer(rows));
+    }
+    part.output = stream.below(stream.result(product), Passing::Affine);
+    part.add("entries", stream.size(stream.operand(product, 1), -2));
+    part.add("width", stream.size(stream.result(product), -1));
+    std::ranges::copy(stream.between({stream.result(product)}, part.output), std::back_inserter(part.nodes));
+    if (is_one_hot)
+        survey.add(std::move(part));
+}
+
+void add_softmax(Survey& survey, NodeId exponential) {
+    const Stream& stream = survey.stream;
+    const NodeId end = end_of_softmax(stream, exponential);
+    ValueId source = stream.operand(exponential, 0);
+    if (stream.code(source) == Sub)
+        source = stream.operand(stream.producer(source), 0);
+    if (end != NodeId::None)
+        survey.add_between(
+            {.kind = PartKind::Activation, .title = "Softmax", .input = source, .output = stream.result(end)});
 }
 
 } // namespace
@@ -161,6 +246,7 @@ void find_layers(Survey& survey) {
     for (const NodeId node : stream.order()) {
         const OpCode code = stream.code(node);
         const ModelPart* owner = survey.owner(node);
+        survey.parts.convolutions += stream.is_convolution(node) ? 1 : 0;
         if (code == Add && stream.only_operand(node) != ValueId::None &&
             (!owner || owner->kind != PartKind::Attention))
             add_positions(survey, node);
@@ -168,16 +254,18 @@ void find_layers(Survey& survey) {
             continue;
         if (stream.is_convolution(node))
             add_convolution(survey, node);
-        else if (stream.is_linear(node))
+        else if (stream.is_linear(node) && !add_patch_merging(survey, node))
             add_linear(survey, node);
+        else if (code == MatMul && stream.is_index(stream.operand(node, 0)))
+            add_one_hot_lookup(survey, node);
         else if (is_among(code, {Gather, GatherBlockQuantized}) && stream.operands(node).empty())
             survey.add(lookup(stream, node, PartKind::Embedding, "Embedding"));
         else if (stream.is_of(node, OpFamily::Recurrent))
             add_recurrent(survey, node);
         else if (is_among(code, {Resize, Upsample, DepthToSpace, SpaceToDepth, MaxPool, AveragePool}))
             add_resampling(survey, node);
-        else if (code == NonMaxSuppression)
-            add_suppression(survey, node);
+        else if (code == Exp)
+            add_softmax(survey, node);
     }
 }
 

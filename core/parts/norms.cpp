@@ -165,6 +165,16 @@ void add_by_axes(Survey& survey, ValueId input, ValueId output, const Sizes& axe
                  with_affine(stream, output));
 }
 
+/// Whether all that reads the value multiplies it by 1.
+bool has_unit_scale(const Stream& stream, ValueId value) {
+    const NodeId product = stream.only_reader(value);
+    ValueId scale = stream.operand(product, 1);
+    for (int step = 0; step < Stream::kLongestWalk; ++step)
+        if (!stream.number(scale) && (stream.code(scale) == Expand || is_layout(stream.code(scale))))
+            scale = stream.operand(stream.producer(scale), 0);
+    return stream.code(product) == Mul && stream.number(scale) == 1;
+}
+
 void add_spelled_out(Survey& survey, NodeId root) {
     const Stream& stream = survey.stream;
     const std::optional<Spread> spread = spread_behind(stream, stream.operand(root, 0));
@@ -175,9 +185,15 @@ void add_spelled_out(Survey& survey, NodeId root) {
         return add_norm(survey, "RMSNorm", spread->source, with_affine(stream, output));
     const Sizes axes = stream.numbers(stream.operand(spread->reduction, 1))
                            .value_or(stream.attributes(spread->reduction).integers("axes"));
-    // Over the batch it is a batch normalisation that is being trained.
     if (std::ranges::count(axes, 0) == 0)
-        add_by_axes(survey, spread->source, output, axes);
+        return add_by_axes(survey, spread->source, output, axes);
+    // Over the batch it is a batch normalisation that is being trained. But XLA's front ends use one without
+    // weights for a layer norm, and scale its result.
+    const ValueId plain = with_affine(stream, output);
+    const ValueId scaled = with_affine(stream, plain);
+    if ((scaled != plain || stream.size(spread->source, 0) == 1) && axes.size() < 3 &&
+        has_unit_scale(stream, output))
+        add_norm(survey, "LayerNorm", spread->source, scaled);
 }
 
 void add_fused(Survey& survey, NodeId node, std::string title, std::optional<int64_t> groups = {}) {

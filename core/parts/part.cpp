@@ -75,6 +75,8 @@ std::string_view to_string(PartKind kind) {
     case PartKind::Upsampling: return "upsampling";
     case PartKind::Downsampling: return "downsampling";
     case PartKind::Nms: return "nms";
+    case PartKind::BoxDecoding: return "box_decoding";
+    case PartKind::RoiPooling: return "roi_pooling";
     case PartKind::Residual: return "residual";
     case PartKind::Branches: return "branches";
     default: return "block";
@@ -122,22 +124,26 @@ std::string facts_line(const ModelPart& part) {
         line.add_number("chosen", "top");
         break;
     case PartKind::Norm: line.add_count("groups", "group"); break;
-    case PartKind::Recurrent:
-        line.add_number("hidden", "hidden");
-        line.add_flag("bidirectional", "bidirectional");
-        break;
     case PartKind::StateSpace:
         line.add_number("hidden", "hidden");
         line.add_number("state", "state");
         break;
+    case PartKind::RoiPooling:
+        line.add(part.text("size"));
+        line.add_count("levels", "level");
+        break;
     case PartKind::Branches: line.add(cat(part.number("branches").value_or(0), " branches")); break;
     default:
+        line.add(part.text("patch"));
         if (part.number("width"))
             line.add_number("width", "width");
         else
             line.add_widths({"in", "out"});
+        line.add_number("hidden", "hidden");
+        line.add_flag("bidirectional", "bidirectional");
         line.add_count("heads", "head");
-        line.add_number("stride", "stride");
+        if (part.text("patch").empty())
+            line.add_number("stride", "stride");
         line.add_flag("batch_norm", "BatchNorm");
         line.add_flag("squeeze_excite", "SE");
     }

@@ -24,6 +24,8 @@ enum class PartKind : uint8_t {
     Upsampling,
     Downsampling,
     Nms,
+    BoxDecoding,
+    RoiPooling,
     Residual,
     Branches,
     Block,
@@ -67,6 +69,11 @@ std::string label_of(const ModelPart& part);
 bool raises_resolution(const ModelPart& part);
 bool lowers_resolution(const ModelPart& part);
 
+/// A detector's steps without weights, between its heads or after them.
+constexpr bool handles_boxes(PartKind kind) {
+    return kind == PartKind::Nms || kind == PartKind::BoxDecoding || kind == PartKind::RoiPooling;
+}
+
 /// Two or more like blocks in a row.
 struct Stack {
     /// Places in Parts::all, in the order of the flow.
@@ -85,6 +92,8 @@ struct Parts {
     std::vector<bool> gives_activations;
     /// Casts to the dtype that their operand has, ascending.
     std::vector<NodeId> idle_casts;
+    /// With those within other parts, and without matrix products that are written as convolutions.
+    size_t convolutions = 0;
 
     bool flows(NodeId node) const {
         return index(node) < gives_activations.size() && gives_activations[index(node)];

@@ -35,9 +35,12 @@ public:
         : chain_(chain), units_(chains.units) {
         for (const int position : chain.marks) {
             const Unit& unit = unit_at(position);
-            const bool strides = unit.part >= 0 && survey.parts.all[size_t(unit.part)].number("stride");
+            const ModelPart* part = unit.part < 0 ? nullptr : &survey.parts.all[size_t(unit.part)];
+            const bool strides = part && part->number("stride");
+            widths_.push_back(part ? part->number("out").value_or(0) : 0);
             tokens_.push_back(unit.token);
             sizes_.push_back(size_of(survey.stream.shape(unit.output)));
+            rises_.push_back(rises_.back() + (part && raises_resolution(*part) ? 1 : 0));
             layers_.push_back(layers_.back() + (unit.is_layer ? 1 : 0));
             strides_.push_back(strides_.back() + (strides ? 1 : 0));
         }
@@ -80,6 +83,10 @@ private:
         std::vector<int> tightest(size_t(length) + 1, INT32_MAX / 2);
         for (const Skip& skip : chain_.skips) {
             const int span = marks_up_to(skip.to) - marks_up_to(skip.from);
+            // A sum around a level of a pyramid is no shortcut.
+            if (rises_[size_t(marks_up_to(skip.to))] > rises_[size_t(marks_up_to(skip.from))] &&
+                strides_[size_t(marks_up_to(skip.to))] > strides_[size_t(marks_up_to(skip.from))])
+                continue;
             for (int cut = skip.from + 2; cut <= skip.to && skip.to - skip.from <= kLongestSkip; ++cut)
                 tightest[size_t(cut)] = std::min(tightest[size_t(cut)], span);
         }
@@ -117,6 +124,31 @@ private:
         return false;
     }
 
+    bool has_stride(int first, int period) const {
+        return strides_[size_t(first) + period] > strides_[size_t(first)];
+    }
+
+    bool has_skip(int first, int period) const {
+        const auto skip = std::ranges::lower_bound(chain_.skips, gaps_[size_t(first)].cut, {}, &Skip::to);
+        return skip != chain_.skips.end() && skip->to < gaps_[size_t(first) + period].cut;
+    }
+
+    /// Whether the block at this mark is unlike the one before it, in its resolution or width or by lacking a
+    /// residual.
+    bool starts_stage(int at, int end, int period) const {
+        const auto last = size_t(at + period - 1);
+        const auto before = size_t(at - 1);
+        if (has_skip(at - period, period) && !has_skip(at, period))
+            return true;
+        if (!has_stride(at, period))
+            return sizes_[last] != sizes_[before];
+        // Some ResNets have the stride in the last block of a stage, and widen in the next.
+        const bool is_last = has_skip(at, period) && widths_[last] != 0 && widths_[last] == widths_[before] &&
+                             at + 2 * period <= end && widths_[last + period] != widths_[last] &&
+                             !has_stride(at + period, period);
+        return !is_last;
+    }
+
     /// Adds the rows of blocks between `first` and `end`.
     void tile(int first, int end, int period, int stretch) {
         if (layers_[size_t(first) + period] == layers_[size_t(first)])
@@ -133,9 +165,7 @@ private:
                 close(at + period);
                 continue;
             }
-            // A change of resolution or width ends a stage.
-            if (row.count > 0 && (sizes_[size_t(at + period - 1)] != sizes_[size_t(at - 1)] ||
-                                  strides_[size_t(at) + period] > strides_[size_t(at)]))
+            if (row.count > 0 && starts_stage(at, end, period))
                 close(at);
             row.branches &= row.count == 0 || gaps_[size_t(at)].branches;
             ++row.count;
@@ -174,8 +204,11 @@ private:
     // By mark.
     std::vector<uint64_t> tokens_;
     std::vector<uint64_t> sizes_;
+    /// 0 where it is not known.
+    std::vector<int64_t> widths_;
     std::vector<Gap> gaps_;
-    /// How many of the marks before it are layers, and have a stride.
+    /// How many of the marks before it raise the resolution, are layers, and have a stride.
+    std::vector<int> rises_ = {0};
     std::vector<int> layers_ = {0};
     std::vector<int> strides_ = {0};
     std::vector<Tiling> tilings_;

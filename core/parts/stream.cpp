@@ -1,7 +1,6 @@
 #include "core/parts/stream.h"
 
 #include "core/base/error.h"
-#include "core/graph/traversal.h"
 #include "core/graph/unpacking.h"
 #include "core/rules/rule.h"
 
@@ -13,92 +12,20 @@ namespace {
 
 using enum OpCode;
 
-/// No walk over nodes that only hand a value on is longer, which also ends it on a cycle.
-constexpr int kLongestWalk = 24;
-
 /// No part has a value with more, and walking from each of them to all the others would take quadratic time.
 constexpr size_t kMostReaders = 2048;
-
-bool reads_elements(const NodeData& node, size_t port) {
-    const OpCode code = node.op->code();
-    return code != OpCode::Shape && code != Size && (code != CastLike || port == 0);
-}
-
-bool is_layout(OpCode code) {
-    return is_among(code,
-                    {Reshape, Transpose, Squeeze, Unsqueeze, Flatten, ExpandDims, ReorderInput, ReorderOutput});
-}
 
 } // namespace
 
 Stream::Stream(const GraphData& graph, const Facts& facts)
     : graph_(graph), facts_(facts), positions_(graph.node_count()), roles_(graph.value_count(), Role::Constant),
       last_walk_(graph.node_count()) {
-    const auto role_of_input = [&](ValueId value) {
-        const DType known = fact_at(facts, value).dtype;
-        const DType dtype = known == DType::Unknown ? graph.value(value).type().dtype : known;
-        return dtype == DType::Int32 || dtype == DType::Int64 || dtype == DType::Bool ? Role::Index
-                                                                                      : Role::Activation;
-    };
-    for (const ValueId id : graph.value_ids())
-        if (graph.value(id).origin == ValueOrigin::Captured && !graph.value(id).tensor)
-            roles_[index(id)] = role_of_input(id);
-    size_t position = 0;
-    for (const NodeId id : topological_order(graph)) {
-        positions_[index(id)] = position++;
-        const NodeData& own = node(id);
-        const Role role = own.is_input() ? role_of_input(own.outputs.front()) : role_of_results(id);
-        for (const ValueId result : own.outputs)
-            if (result != ValueId::None)
-                roles_[index(result)] = role;
-        // Its scale and zero point are no more than those of any quantiser.
-        for (size_t port = 1; port < own.outputs.size() && own.op->code() == DynamicQuantizeLinear; ++port)
-            if (own.outputs[port] != ValueId::None)
-                roles_[index(own.outputs[port])] = Role::Constant;
-        if (role == Role::Activation && !own.is_input())
-            order_.push_back(id);
-    }
-}
-
-Stream::Role Stream::role_of_results(NodeId id) const {
-    const NodeData& own = node(id);
-    // An unknown operator without operands may be any source of data.
-    Role role = own.op->code() == Custom && own.inputs.empty() ? Role::Activation : Role::Constant;
-    graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
-        if (reads_elements(own, port))
-            role = std::max(role, roles_[index(read)]);
+    assign_roles();
+    has_sliding_window_ = std::ranges::any_of(order_, [this](NodeId id) {
+        const Dims* kernel = is_of(id, OpFamily::Convolution) ? shape(operand(id, 1)) : nullptr;
+        return kernel && kernel->size() > 2 && kernel->slice(2, kernel->rank()).product() != 1 &&
+               !only_multiplies(id);
     });
-    if (role != Role::Index)
-        return role;
-    const OpCode code = own.op->code();
-    if (code == Gather || code == GatherBlockQuantized) {
-        const Dims* table = is_index(operand(id, 0)) ? nullptr : shape(operand(id, 0));
-        const bool is_embedding = table && table->size() == 2 && !is_integral(fact_at(facts_, result(id)).dtype);
-        return is_embedding && !feeds_only_rotations(result(id)) ? Role::Activation : role;
-    }
-    // An outer product makes a table of angles.
-    if (own.op->family() == OpFamily::Matrix)
-        return size(operand(id, 0), -1) == 1 ? role : Role::Activation;
-    const bool embeds = own.op->family() <= OpFamily::Normalization || code == Custom;
-    return embeds ? Role::Activation : role;
-}
-
-/// Sines and cosines are looked up by position, and multiply tensors that have an axis of heads.
-bool Stream::feeds_only_rotations(ValueId value) const {
-    for (int step = 0; step < kLongestWalk && value != ValueId::None; ++step) {
-        const std::vector<NodeId> all = readers(value);
-        if (all.empty())
-            return false;
-        const OpCode first = code(all.front());
-        if (first == Mul) {
-            const Dims* product = shape(result(all.front()));
-            return product && product->size() >= 4;
-        }
-        if (!is_layout(first) && !is_among(first, {Cast, Slice, Split, Expand}))
-            return first == RotaryEmbedding;
-        value = result(all.front());
-    }
-    return false;
 }
 
 NodeId Stream::producer(ValueId value) const {
@@ -223,8 +150,41 @@ ValueId Stream::below(ValueId value, Passing passing) const {
 }
 
 bool Stream::is_linear(NodeId id) const {
-    return is_of(id, OpFamily::Matrix) && only_operand(id) != ValueId::None && node(id).inputs.size() > 1 &&
-           !is_among(code(id), {MoE, QMoE});
+    const bool multiplies = is_of(id, OpFamily::Matrix) ? !is_among(code(id), {MoE, QMoE})
+                                                        : is_of(id, OpFamily::Convolution) && !is_convolution(id);
+    return multiplies && only_operand(id) != ValueId::None && node(id).inputs.size() > 1;
+}
+
+/// XLA writes a matrix product as a convolution. Its weights are operands like any other, which tells it from a
+/// layer that its author called a convolution. Among true convolutions, a window of 1 is one of them.
+bool Stream::is_disguised_product(NodeId id) const {
+    const ValueId kernel = operand(id, 1);
+    if (kernel == ValueId::None || roles_[index(kernel)] == Role::Constant ||
+        !is_among(code(id), {Conv, ConvTranspose}) || !only_multiplies(id))
+        return false;
+    return !has_sliding_window_ || shape(kernel)->slice(2, shape(kernel)->rank()).product() != 1;
+}
+
+/// Whether the window is 1, or its operand or its result has one position. That is judged by counts of elements,
+/// since both may have their axes in any order.
+bool Stream::only_multiplies(NodeId id) const {
+    const Dims* x = shape(operand(id, 0));
+    const Dims* kernel = shape(operand(id, 1));
+    const Dims* y = shape(result(id));
+    if (!y || !kernel || kernel->size() < 3 || !kernel->numbers() || attributes(id).integer("group", 1) != 1 ||
+        std::ranges::max(attributes(id).integers("strides", {1})) > 1)
+        return false;
+    const Expr window = kernel->slice(2, kernel->rank()).product();
+    // Without the graph's facts, the result is as the operation itself gives it.
+    if (!x)
+        return window == 1 ||
+               (y->size() > 2 && y->slice(2, y->rank()).product() == (code(id) == Conv ? 1 : window));
+    const auto has_one_position = [&](int64_t filters) {
+        const Expr before = x->product() * (*kernel)[filters];
+        const Expr after = y->product() * (*kernel)[1 - filters];
+        return before == after * window || after == before * window;
+    };
+    return window == 1 || has_one_position(0) || (code(id) == ConvTranspose && has_one_position(1));
 }
 
 std::vector<NodeId> Stream::between(const std::vector<ValueId>& sources, ValueId end, size_t most) const {

@@ -18,6 +18,9 @@ public:
     /// Both must outlive it. It is for one thread.
     Stream(const GraphData& graph, const Facts& facts);
 
+    /// No walk over nodes that only hand a value on is longer, which also ends it on a cycle.
+    static constexpr int kLongestWalk = 24;
+
     const GraphData& graph() const { return graph_; }
     const NodeData& node(NodeId id) const { return graph_.node(id); }
     OpSettings attributes(NodeId id) const { return {*node(id).op, node(id).attributes}; }
@@ -65,22 +68,37 @@ public:
 
     /// Whether it multiplies one activation by a weight.
     bool is_linear(NodeId id) const;
-    bool is_convolution(NodeId id) const { return is_of(id, OpFamily::Convolution); }
+    bool is_convolution(NodeId id) const { return is_of(id, OpFamily::Convolution) && !is_disguised_product(id); }
+    /// Whether layers are built on it: it has weights, or mixes activations as attention does.
+    bool is_heavy(NodeId id) const { return id != NodeId::None && node(id).op->family() <= OpFamily::Recurrent; }
 
     /// The nodes on the paths from `sources` to `end`. Empty if they are more than `most`.
     std::vector<NodeId> between(const std::vector<ValueId>& sources, ValueId end, size_t most = 600) const;
 
 private:
-    enum class Role : uint8_t { Constant, Index, Activation };
+    /// An input that is only a weight is `Given`.
+    enum class Role : uint8_t { Constant, Given, Index, Activation };
 
+    // In roles.cpp.
+    void assign_roles();
+    void spread_roles(const std::vector<NodeId>& all);
+    Role role_of_input(ValueId value) const;
     Role role_of_results(NodeId id) const;
     bool feeds_only_rotations(ValueId value) const;
+    std::vector<ValueId> find_given_weights(const std::vector<NodeId>& all) const;
+    std::vector<ValueId> find_learned_queries(const std::vector<NodeId>& all) const;
+    ValueId before_projection(ValueId value) const;
+
+    bool is_disguised_product(NodeId id) const;
+    bool only_multiplies(NodeId id) const;
 
     const GraphData& graph_;
     const Facts& facts_;
     std::vector<NodeId> order_;
     std::vector<size_t> positions_;
     std::vector<Role> roles_;
+    /// The window of some convolution is wider than 1, and slides.
+    bool has_sliding_window_ = false;
     /// By node: the walk of between() that last met it, which saves a set for each.
     mutable std::vector<uint32_t> last_walk_;
     mutable uint32_t walks_ = 0;
@@ -92,6 +110,18 @@ inline bool is_among(OpCode code, std::initializer_list<OpCode> codes) {
         if (code == other)
             return true;
     return false;
+}
+
+inline bool is_layout(OpCode code) {
+    using enum OpCode;
+    return is_among(code,
+                    {Reshape, Transpose, Squeeze, Unsqueeze, Flatten, ExpandDims, ReorderInput, ReorderOutput});
+}
+
+/// False where it only takes the size or the dtype of that operand.
+inline bool reads_elements(const NodeData& node, size_t port) {
+    const OpCode code = node.op->code();
+    return code != OpCode::Shape && code != OpCode::Size && (code != OpCode::CastLike || port == 0);
 }
 
 } // namespace nodeglass

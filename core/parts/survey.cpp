@@ -165,7 +165,7 @@ Parts recognise(const GraphData& graph, const Facts& facts, const Progress& prog
 Parts find_parts(const GraphData& graph, const Facts& facts, const Progress& progress) {
     return recognise(graph, facts, progress,
                      {find_norms, find_rotations, find_attention, find_activations, find_cells,
-                      find_squeeze_excites, find_mlps, find_experts, find_layers, find_blocks});
+                      find_squeeze_excites, find_mlps, find_experts, find_layers, find_box_steps, find_blocks});
 }
 
 Parts find_attention_parts(const GraphData& graph, const Facts& facts, const Progress& progress) {

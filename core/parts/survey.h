@@ -40,6 +40,8 @@ void find_mlps(Survey& survey);
 void find_experts(Survey& survey);
 /// Those that are one operator, with its bias, batch normalisation and activation.
 void find_layers(Survey& survey);
+/// Box decoding, NMS and the pooling of regions.
+void find_box_steps(Survey& survey);
 /// Residual blocks, parallel branches and stacks.
 void find_blocks(Survey& survey);
 
@@ -52,6 +54,9 @@ struct ActivationUse {
 };
 /// The activation that is all that reads `value`, or that is fused into `layer`, which gives the value.
 ActivationUse activation_after(const Survey& survey, NodeId layer, ValueId value);
+
+/// Compilers spell a softmax out. The division that ends the one with this exponential, or None.
+NodeId end_of_softmax(const Stream& stream, NodeId exponential);
 
 /// As find_parts(), but only as far as attention, and the parts that it steps over.
 Parts find_attention_parts(const GraphData& graph, const Facts& facts, const Progress& progress);

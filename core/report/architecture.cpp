@@ -58,8 +58,58 @@ private:
         return listed(distinct(texts));
     }
 
+    /// The stacks that lie in no other, with attention or without.
+    std::vector<std::pair<const Parts*, const Stack*>> stacks(bool with_attention) const {
+        std::vector<std::pair<const Parts*, const Stack*>> found;
+        for (const Application& application : applications_)
+            for (const Stack& stack : application.parts->stacks)
+                if (!stack.is_nested && bool(first_within(*application.parts, stack.blocks.back(),
+                                                          PartKind::Attention)) == with_attention)
+                    found.emplace_back(application.parts.get(), &stack);
+        return found;
+    }
+
+    /// Attention outweighs the convolutions, or a stack of it follows them all.
     bool is_transformer() {
-        return count(PartKind::Attention) > 0 && count(PartKind::Attention) >= count(PartKind::Convolution);
+        if (count(PartKind::Attention) == 0 || count(PartKind::Attention) >= count(PartKind::Convolution))
+            return count(PartKind::Attention) > 0;
+        const std::vector<ModelPart>& all = applications_.front().parts->all;
+        const auto last = std::ranges::find(all.rbegin(), all.rend(), PartKind::Convolution, &ModelPart::kind);
+        const auto later = size_t(std::ranges::count(all.rbegin(), last, PartKind::Attention, &ModelPart::kind));
+        return 2 * later > count(PartKind::Attention) + 1 && !stacks(true).empty();
+    }
+
+    /// Whether there are two stacks of attention, of which neither reads the other.
+    bool has_two_towers() const {
+        const auto towers = stacks(true);
+        const Parts& parts = *applications_.front().parts;
+        if (towers.size() != 2 || towers[0].first != &parts || towers[1].first != &parts)
+            return false;
+        const GraphData& graph = *applications_.front().graph;
+        std::vector<uint8_t> sources(graph.node_count());
+        for (const size_t tower : {0, 1})
+            for (const NodeId id : parts.all[towers[tower].second->blocks.front()].nodes)
+                sources[index(id)] |= uint8_t(1 << tower);
+        for (const NodeId id : topological_order(graph))
+            graph.for_each_producer(id, [&](NodeId above) { sources[index(id)] |= sources[index(above)]; });
+        return std::ranges::none_of(towers, [&](const auto& tower) {
+            return std::ranges::any_of(parts.all[tower.second->blocks.back()].nodes,
+                                       [&](NodeId id) { return sources[index(id)] == 3; });
+        });
+    }
+
+    bool has_patches() {
+        return count(PartKind::Convolution) == 1 && !by_kind_[PartKind::Convolution][0]->text("patch").empty();
+    }
+
+    /// What comes before a transformer's first layer, if that is no table.
+    std::string front() {
+        if (has_patches())
+            return cat(" on ", by_kind_[PartKind::Convolution][0]->text("patch"), " patches");
+        if (count(PartKind::Convolution) == 0)
+            return {};
+        return count(PartKind::Residual) > 1 ? " with a convolutional backbone"
+                                             : " with " + count_of(convolutions(), "convolution");
     }
 
     /// Whether values from before the last downsampling are joined to ones from after the first upsampling, and an
@@ -104,15 +154,15 @@ private:
             looking_back += !part->flag("cross") && (part->flag("causal") || part->flag("cache")) ? 1 : 0;
         const size_t cross = count(PartKind::Attention, "cross");
         const size_t unmasked = count(PartKind::Attention) - cross - looking_back;
+        if (cross == 0 && has_two_towers())
+            return "Two transformers side by side";
+        if (cross > 0 && unmasked > 0 && (looking_back > 0 || stacks(true).size() == 2))
+            return "Encoder-decoder transformer" + front();
         if (cross > 0 && looking_back > 0)
-            return unmasked > 0 ? "Encoder-decoder transformer" : "Transformer decoder with cross-attention";
+            return "Transformer decoder with cross-attention";
         if (cross > 0 || (looking_back > 0 && unmasked > 0))
-            return "Transformer";
-        if (looking_back > 0)
-            return "Decoder-only transformer";
-        return count(PartKind::Convolution) > 0 && count(PartKind::Embedding) == 0
-                   ? "Transformer encoder with a convolutional stem"
-                   : "Transformer encoder";
+            return "Transformer" + front();
+        return (looking_back > 0 ? "Decoder-only transformer" : "Transformer encoder") + front();
     }
 
     std::string kind() {
@@ -122,22 +172,31 @@ private:
         if (count(PartKind::Recurrent) > 0)
             return cat(count(PartKind::Convolution) > 0 ? "Convolutional and recurrent" : "Recurrent", " network",
                        with_attention);
-        if (count(PartKind::Convolution) > 0 && count(PartKind::Nms) > 0)
-            return "Convolutional detector" + with_attention;
+        if (count(PartKind::Mlp, "mixes_tokens") > count(PartKind::Convolution))
+            return "MLP mixer" + front();
+        if (count(PartKind::Convolution) > 0 && count(PartKind::Nms) + count(PartKind::BoxDecoding) > 0)
+            return (count(PartKind::RoiPooling) > 0 ? "Two-stage convolutional detector"
+                                                    : "Convolutional detector") +
+                   with_attention;
         if (count(PartKind::Convolution) > 0)
             return (is_u() ? "U-Net" : "Convolutional network") + with_attention;
         size_t operators = 0;
-        bool has_other_models = false;
-        for (const Application& application : applications_) {
+        for (const Application& application : applications_)
             operators += application.graph->operator_count();
-            for (const NodeId id : application.graph->node_ids()) {
-                const Operator& op = *application.graph->node(id).op;
-                has_other_models |= op.family() == OpFamily::Matrix && op.domain == "ai.onnx.ml";
-            }
-        }
-        if (count(PartKind::Mlp) > 0 && !has_other_models)
+        if (count(PartKind::Mlp) > 0 && estimators().empty())
             return "Fully connected network";
         return "Graph of " + count_of(operators, "operator");
+    }
+
+    /// How often each of the trees, support vector machines and linear models of ONNX-ML occurs.
+    std::map<std::string, size_t> estimators() const {
+        std::map<std::string, size_t> found;
+        for (const Application& application : applications_)
+            for (const NodeId id : application.graph->node_ids())
+                if (const Operator& op = *application.graph->node(id).op;
+                    op.family() == OpFamily::Matrix && op.domain == "ai.onnx.ml")
+                    ++found[op.type];
+        return found;
     }
 
     /// ": 24 layers, width 56"
@@ -146,24 +205,25 @@ private:
         std::vector<std::string> sizes;
         std::vector<std::string> widths;
         std::vector<std::string> labels;
+        const bool is_of_attention = is_transformer();
         for (const Application& application : applications_) {
             for (const Stack& stack : application.parts->stacks) {
                 const ModelPart& block = application.parts->all[stack.blocks.back()];
-                if (stack.is_nested || (is_transformer() && !first_within(*application.parts, stack.blocks.back(),
-                                                                          PartKind::Attention)))
+                if (stack.is_nested || (is_of_attention && !first_within(*application.parts, stack.blocks.back(),
+                                                                         PartKind::Attention)))
                     continue;
                 sizes.push_back(cat(stack.blocks.size()));
                 widths.push_back(block.number("width") ? cat(block.number("width").value_or(0)) : "");
                 labels.push_back(label_of(*application.parts, stack));
             }
         }
-        if (is_transformer())
+        if (is_of_attention)
             return sizes.empty() || sizes.size() > kMostStacks
                        ? ""
                        : cat(": ", join(sizes, " + "), " layers", distinct(widths).empty() ? "" : ", width ",
                              listed(distinct(widths)));
         std::vector<std::string> facts;
-        if (count(PartKind::Convolution) > 0)
+        if (count(PartKind::Convolution) > 0 && !has_patches())
             facts.push_back(count_of(convolutions(), "convolution"));
         if (count(PartKind::Recurrent) > 0)
             facts.push_back(count_of(count(PartKind::Recurrent), "recurrent layer"));
@@ -177,8 +237,7 @@ private:
     size_t convolutions() const {
         size_t all = 0;
         for (const Application& application : applications_)
-            for (const NodeId id : application.graph->node_ids())
-                all += application.graph->node(id).op->family() == OpFamily::Convolution ? 1 : 0;
+            all += application.parts->convolutions;
         return all;
     }
 
@@ -188,7 +247,7 @@ private:
             return {};
         std::string text = cat("Attention is applied ", all == 1 ? "once" : cat(all, " times"));
         if (const size_t cross = count(PartKind::Attention, "cross"); cross > 0)
-            text += cat(" (", cross, " across)");
+            text += cat(" (", cross, " as cross-attention)");
         std::vector<std::string> facts;
         const std::string heads = numbers(PartKind::Attention, "heads");
         const std::string sizes = numbers(PartKind::Attention, "head_size");
@@ -205,10 +264,10 @@ private:
 
     std::string feed_forward() {
         std::vector<std::string> facts;
-        std::map<std::string, size_t> norms;
+        std::map<std::string, size_t> counts = estimators();
         for (const ModelPart* part : by_kind_[PartKind::Norm])
-            ++norms[part->title];
-        for (const auto& [title, number] : norms)
+            ++counts[part->title];
+        for (const auto& [title, number] : counts)
             facts.push_back(count_of(number, title));
         std::vector<std::string> activations;
         for (const ModelPart* part : by_kind_[PartKind::Mlp])

@@ -85,7 +85,7 @@ std::vector<std::pair<std::string, GraphPath>> graphs_within(const Scene& scene,
     return graphs;
 }
 
-void make_insets(Scene& scene, bool by_default, Placer& placer, const Progress& progress) {
+void make_insets(Scene& scene, Bodies by_default, Placer& placer, const Progress& progress) {
     constexpr int kDeepest = 8;
     // Beyond these, only the user's own click opens one.
     constexpr int kDeepestByDefault = 3;
@@ -97,13 +97,17 @@ void make_insets(Scene& scene, bool by_default, Placer& placer, const Progress& 
             continue;
         const auto chosen = spec.opened.find(InnerBox{&scene, box}.key());
         const bool is_call = !scene.flow().graph().node(scene.view.nodes_of(box).front()).op->function.empty();
-        const bool is_default =
-            by_default && !is_call && spec.nesting < kDeepestByDefault && scene.insets.size() < kMostByDefault;
+        const bool is_default = by_default != Bodies::Folded && !is_call && spec.nesting < kDeepestByDefault &&
+                                scene.insets.size() < kMostByDefault;
         if (chosen == spec.opened.end() ? !is_default : !chosen->second)
             continue;
         Card& card = scene.cards[box];
         for (const auto& [title, graph] : graphs_within(scene, box)) {
-            const ViewSpec inner = spec_within(spec, graph, prefix_of(scene, box, title));
+            ViewSpec inner = spec_within(spec, graph, prefix_of(scene, box, title));
+            if (by_default == Bodies::Brief) {
+                inner.depth = 0;
+                inner.figure.detail = inner.figure.detail.value_or(Detail::Compact);
+            }
             const Inset& inset =
                 scene.insets.emplace_back(Inset{box, title, scene_within(scene, inner, placer, progress)});
             const Point size = inset.size();

@@ -8,9 +8,15 @@ namespace nodeglass {
 /// Those that the node can unfold to, with their titles.
 std::vector<std::pair<std::string, GraphPath>> graphs_within(const Scene& scene, int box);
 
-/// Draws the bodies of the nodes that are open, or all that are not folded if `by_default`, and makes room for
-/// them.
-void make_insets(Scene& scene, bool by_default, Placer& placer, const Progress& progress);
+/// How those are drawn that the user has neither opened nor folded.
+enum class Bodies : uint8_t {
+    Folded,
+    Brief, ///< With their own scopes folded, and one line in each box.
+    Open,
+};
+
+/// Draws the bodies of the nodes that are open, and makes room for them.
+void make_insets(Scene& scene, Bodies by_default, Placer& placer, const Progress& progress);
 /// Once the scene is laid out.
 void place_insets(Scene& scene);
 

@@ -198,8 +198,8 @@ Card operator_card(const Outline& outline, int item, const Facts& facts) {
         card.subtitle = fit_text(outline.own_name(item), Font::Body, kWidestName);
     card.family = node.op->family();
     card.opens = !node.details().bodies.empty();
-    if (const std::string_view part = outline.part_label(item); !part.empty())
-        card.rows.push_back({fit_text(part, Font::Body, 2 * kWidestName), "", Tone::Plain});
+    if (const LonePart* part = outline.lone_part(item); part && part->title.size() + part->facts.size() > 0)
+        card.rows.push_back({fit_text(part->title + part->facts, Font::Body, 2 * kWidestName), "", Tone::Plain});
     for (const std::string& setting : key_settings(flow.graph(), flow.items()[item].node, facts))
         card.rows.push_back({fit_text(setting, Font::Body, kWidestName + kWidestValue / 2), "", Tone::Muted});
     add_operands(card, flow, node, facts);

@@ -46,7 +46,7 @@ std::optional<std::string> approximation_of(const Expr& size) {
 Dim brief_form(const Dim& dim) {
     constexpr size_t kLongestKept = 8;
     const std::string& text = dim.symbol();
-    if (text.size() <= kLongestKept || text.find('/') == std::string::npos)
+    if (text.size() <= kLongestKept || text.find_first_of("/(") == std::string::npos)
         return dim;
     const std::optional<std::string> brief = approximation_of(parse_expr(text));
     return brief ? Dim(*brief) : dim;

@@ -113,6 +113,27 @@ class PagedNet(Net):
         return self.op("GatherElements", super().heads(x, count), np.zeros((1, count, 8, HEAD_SIZE), np.int64), axis=2)
 
 
+class CompilerNet(Net):
+    """As XLA has it: weights are inputs, and attention divides last."""
+
+    def __init__(self):
+        super().__init__()
+        self.given = {}
+
+    def linear(self, x, rows, columns):
+        name = f"p{len(self.given)}"
+        self.given[name] = [rows, columns]
+        return self.op("MatMul", x, name)
+
+    def attention(self, x):
+        q, k, v = (self.heads(x, HEADS) for _ in "qkv")
+        scores = self.op("MatMul", q, self.op("Transpose", k, perm=[0, 1, 3, 2]))
+        powers = self.op("Exp", self.op("Sub", scores, self.op("ReduceMax", scores, axes=[-1])))
+        mixed = self.op("Div", self.op("MatMul", powers, v), self.op("ReduceSum", powers, [-1]))
+        joined = self.op("Reshape", self.op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, WIDTH])
+        return self.linear(joined, WIDTH, WIDTH)
+
+
 class PartsTest(Case):
     def decoder(self, layers, mixtures=(), kind=Net):
         net = kind()
@@ -144,6 +165,9 @@ class PartsTest(Case):
 
     def parts(self, report, kind):
         return [part for part in report["parts"] if part["kind"] == kind]
+
+    def labels(self, model):
+        return [box["label"] for box in self.geometry(model)["boxes"] if box["kind"] not in ("input", "output", "stub")]
 
     def test_a_decoder_is_counted_and_described(self):
         report = self.json("explain", self.decoder(5))
@@ -248,6 +272,194 @@ class PartsTest(Case):
         self.assertEqual(
             [label for label in labels if label in ("Backbone", "Neck", "Head")], ["Backbone", "Neck", "Head"]
         )
+
+    def test_a_detector_without_a_neck_has_a_backbone_and_a_head(self):
+        net = Net()
+        x, offsets = "x", []
+        for _ in range(4):
+            x = net.op("Relu", net.conv(net.op("Relu", net.conv(x, 4, 4, stride=2)), 4, 4))
+            offsets.append(net.op("Reshape", net.conv(x, 4, 4, 1), [1, -1, 4]))
+        centres, sizes = net.op("Split", net.op("Concat", *offsets, axis=1), results=2, axis=-1)
+        sizes = net.op("Exp", sizes)
+        boxes = net.op("Concat", net.op("Sub", centres, sizes), net.op("Add", centres, sizes), axis=-1)
+        labels = self.labels(net.save(self.folder / "m.onnx", boxes, x=[1, 4, 64, 64]))
+        self.assertEqual([labels[0], *labels[-2:]], ["Backbone", "Head", "Box decoding"])
+
+    def test_a_two_stage_detector_is_drawn_in_its_steps(self):
+        net = Net()
+
+        def best(boxes, scores):
+            boxes = net.op("Mul", net.op("Reshape", boxes, [1, -1, 4]), 2.0)
+            chosen = net.op("NonMaxSuppression", boxes, net.op("Reshape", scores, [1, 1, -1]), [10])
+            return net.op("Gather", net.op("Squeeze", boxes, [0]), net.op("Gather", chosen, 2, axis=1))
+
+        x, features = net.op("Relu", net.conv("x", 3, 4, 7)), []
+        for channels in (4, 8, 16):
+            x = net.basic_block(net.basic_block(x, channels, 2 * channels), 2 * channels, 2 * channels)
+            features.append(x)
+        top = net.conv(x, 32, 4, 1)
+        lower = net.op("Add", net.conv(features[1], 16, 4, 1), net.op("Resize", top, "", [1.0, 1.0, 2.0, 2.0]))
+        levels = [net.conv(level, 4, 4) for level in (top, lower)]
+        shared = [net.constant(np.ones((count, 4, 1, 1))) for count in (4, 1)]
+        heads = [[net.op("Flatten", net.op("Conv", level, weight)) for level in levels] for weight in shared]
+        proposals = best(*(net.op("Concat", *head, axis=1) for head in heads))
+        images = net.op("Cast", net.op("Gather", proposals, 0, axis=1), to=7)
+        pooled = net.op("RoiAlign", levels[1], proposals, images, output_height=2, output_width=2)
+        hidden = net.op("Relu", net.linear(net.op("Flatten", pooled), 16, 8))
+        result = best(net.linear(hidden, 8, 4), net.linear(hidden, 8, 1))
+        model = net.save(self.folder / "m.onnx", result, x=[1, 3, 64, 64])
+
+        labels, nms = self.labels(model), "Box decoding and NMS"
+        self.assertEqual(labels[-6:], ["Neck", "Proposal head", nms, "RoI align", "Box head", nms])
+        self.assertEqual(labels[0], "Backbone")
+        report = self.json("explain", model)
+        self.assertEqual([stack["size"] for stack in report["stacks"]], [2, 2, 2])
+        self.assertTrue(report["summary"].startswith("Two-stage convolutional detector"))
+
+    def test_a_compilers_graph_has_the_same_parts(self):
+        net = CompilerNet()
+        x = "x"
+        for _ in range(3):
+            x = net.op("Add", x, net.attention(net.rms_norm(x)))
+            x = net.op("Add", x, net.gelu_mlp(net.rms_norm(x)))
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH], **net.given))
+        self.assertEqual([part["label"] for part in self.parts(report, "attention")], ["Attention · 6 heads"] * 3)
+        self.assertEqual(len(self.parts(report, "mlp")), 3)
+        self.assertEqual([stack["size"] for stack in report["stacks"]], [3])
+
+    def test_a_matrix_product_that_is_written_as_a_convolution_is_none(self):
+        for x, w, y, window, is_convolution in (
+            ("2,3,8", "3,8,5", "2,1,5", "size=3", False),
+            ("2,1,8", "3,8,5", "2,3,5", "size=3 pad=2_2 rhs_reversal=1", False),
+            ("2,6,8", "1,8,5", "2,6,5", "size=1", False),
+            ("2,6,8", "3,8,5", "2,6,5", "size=3 pad=1_1", True),
+        ):
+            model = self.folder / "m.hlo"
+            model.write_text(
+                f"HloModule m\nENTRY main {{\n  x = f32[{x}] parameter(0)\n  w = f32[{w}] parameter(1)\n"
+                f"  ROOT y = f32[{y}] convolution(x, w), window={{{window}}}, dim_labels=b0f_0io->b0f\n}}\n"
+            )
+            with self.subTest(window=window):
+                self.assertEqual("onvolution" in self.json("explain", model)["summary"], is_convolution)
+
+    def test_a_decoder_of_stored_queries_has_all_its_layers(self):
+        net = Net()
+        memory, y = net.linear("x", WIDTH, WIDTH), net.constant(np.ones((1, 5, WIDTH)))
+        for _ in range(3):
+            y = net.layer_norm(net.op("Add", y, net.attention(y)))
+            y = net.layer_norm(net.op("Add", y, net.attention(y, memory)))
+            y = net.layer_norm(net.op("Add", y, net.gelu_mlp(y)))
+        report = self.json("explain", net.save(self.folder / "m.onnx", y, x=[1, 8, WIDTH]))
+        self.assertEqual([part["facts"]["cross"] for part in self.parts(report, "attention")], [False, True] * 3)
+        self.assertEqual([stack["label"] for stack in report["stacks"]], ["Decoder layer ×3"])
+
+    def test_attention_beside_an_mlp_is_a_transformer_layer(self):
+        net = Net()
+        x = net.linear("x", WIDTH, WIDTH)
+        for _ in range(3):
+            normal = net.layer_norm(x)
+            x = net.op("Add", net.op("Add", net.gelu_mlp(normal), net.attention(normal)), x)
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH]))
+        self.assertEqual([stack["label"] for stack in report["stacks"]], ["Transformer layer ×3"])
+
+    def test_two_towers_are_told_from_two_stacks_in_a_row(self):
+        for is_apart in (True, False):
+            net, ends = Net(), []
+            for name in "xy":
+                x = net.linear(name if is_apart or not ends else ends[0], WIDTH, WIDTH)
+                for _ in range(2):
+                    x = net.op("Add", x, net.attention(net.rms_norm(x)))
+                    x = net.op("Add", x, net.gelu_mlp(net.rms_norm(x)))
+                ends.append(x)
+            model = net.save(self.folder / "m.onnx", net.op("Mul", *ends), x=[1, 8, WIDTH], y=[1, 8, WIDTH])
+            self.assertEqual("side by side" in self.json("explain", model)["summary"], is_apart)
+
+    def test_a_mixer_layer_has_both_its_mlps(self):
+        net = Net()
+        x = net.linear("x", WIDTH, WIDTH)
+        for _ in range(3):
+            tokens = net.op("Transpose", net.layer_norm(x), perm=[0, 2, 1])
+            mixed = net.linear(net.op("Relu", net.linear(tokens, 8, 16)), 16, 8)
+            x = net.op("Add", x, net.op("Transpose", mixed, perm=[0, 2, 1]))
+            x = net.op("Add", x, net.gelu_mlp(net.layer_norm(x)))
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH]))
+        self.assertEqual([stack["label"] for stack in report["stacks"]], ["Mixer layer ×3"])
+
+    def test_patches_are_embedded_and_merged(self):
+        net = Net()
+        x = net.op("Transpose", net.op("Conv", "x", np.ones((6, 3, 4, 4)), strides=[4, 4]), perm=[0, 2, 3, 1])
+        quarters = [net.op("Slice", x, [row, column], [8, 8], [1, 2], [2, 2]) for row in (0, 1) for column in (0, 1)]
+        x = net.linear(net.layer_norm(net.op("Concat", *quarters, axis=-1)), WIDTH, 12)
+        labels = [
+            part["label"]
+            for part in self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 3, 32, 32]))["parts"]
+        ]
+        self.assertEqual(labels, ["Patch embedding · 4×4 · 3 → 6", "Patch merging · 6 → 12", "LayerNorm"])
+
+    def test_a_stage_may_end_with_its_stride(self):
+        net = Net()
+        x, channels = net.conv("x", 3, 4), 4
+        for wider, blocks in ((4, 3), (8, 4), (16, 2)):
+            for block in range(blocks):
+                stride = 2 if block == blocks - 1 and wider < 16 else 1
+                y = net.conv(net.op("Relu", net.conv(x, channels, wider, 3, stride)), wider, wider)
+                shortcut = x if (channels, stride) == (wider, 1) else net.conv(x, channels, wider, 1, stride)
+                x, channels = net.op("Relu", net.op("Add", y, shortcut)), wider
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 3, 32, 32]))
+        self.assertEqual([stack["size"] for stack in report["stacks"]], [3, 4, 2])
+
+    def test_stacks_lie_between_a_stem_and_a_head(self):
+        net = Net()
+        x = net.op("MaxPool", net.op("Relu", net.conv("x", 3, 4, 7)), kernel_shape=[2, 2], strides=[2, 2])
+        for channels in (4, 8, 16, 32):
+            for _ in range(3):
+                x = net.basic_block(x, channels, channels)
+            x = net.conv(net.op("Relu", net.op("Mul", x, 2.0)), channels, 2 * channels, 3, 2)
+        x = net.linear(net.op("Flatten", net.op("GlobalAveragePool", x)), 64, 10)
+        labels = self.labels(net.save(self.folder / "m.onnx", x, x=[1, 3, 64, 64]))
+        self.assertEqual(labels, ["Stem", *["Residual block ×3", "Downsample"] * 3, "Residual block ×3", "Head"])
+
+    def test_modules_that_cut_across_parts_are_titled_by_them(self):
+        net = Net()
+
+        def within(scope, first):
+            for node in net.nodes[first:]:
+                node.name = f"/{scope}/{node.name}"
+            return len(net.nodes)
+
+        x = net.linear("x", WIDTH, WIDTH)
+        for layer in range(4):
+            first = len(net.nodes)
+            x = net.layer_norm(net.op("Add", x, net.attention(x)))
+            first = within(f"layer.{layer}/a", first)
+            hidden = net.op("Relu", net.linear(x, WIDTH, 40))
+            first = within(f"layer.{layer}/b", first)
+            x = net.layer_norm(net.op("Add", x, net.linear(hidden, 40, WIDTH)))
+            within(f"layer.{layer}/c", first)
+        model = net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH])
+        notes = {box["label"]: box.get("note") for box in self.geometry(model)["boxes"]}
+        self.assertEqual([notes["Attention"], notes["MLP"]], ["with LayerNorm and residual"] * 2)
+        module = {name for box in self.geometry(model, "--scope", "layer.1/b")["boxes"] for name in box["nodes"]}
+        self.assertEqual(module, {node.name for node in net.nodes if node.name.startswith("/layer.1/b/")})
+
+    def test_a_stack_of_hundreds_shows_one_block(self):
+        labels = self.labels(self.decoder(310))
+        self.assertLessEqual({"Transformer layer ×310", "1 of 310", "Attention", "309 more"}, set(labels))
+
+    def test_recurrent_layers_take_their_transposes_with_them(self):
+        net = Net()
+        x = net.op("Transpose", "x", perm=[1, 0, 2])
+        for kind, gates in (("LSTM", 4), ("GRU", 3), ("RNN", 1)):
+            weight = np.ones((1, gates * 8, 8))
+            x = net.op("Transpose", net.op(kind, x, weight, weight, hidden_size=8), perm=[0, 2, 1, 3])
+            x = net.op("Reshape", x, [0, 0, -1])
+        self.assertEqual(self.labels(net.save(self.folder / "m.onnx", x, x=[1, 5, 8])), ["LSTM", "GRU", "RNN"])
+
+    def test_what_is_only_measured_gets_no_box(self):
+        net = Net()
+        size = net.op("Shape", net.op("Transpose", "x"))
+        model = net.save(self.folder / "m.onnx", net.op("Reshape", net.op("Relu", "x"), size), x=["n", 3])
+        self.assertEqual(self.labels(model), ["Relu", "Reshape"])
 
     def test_operators_between_layers_do_not_cut_their_module(self):
         net = Net()
