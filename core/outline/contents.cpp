@@ -5,7 +5,6 @@
 #include "core/outline/passes.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace nodeglass {
 namespace {
@@ -113,33 +112,45 @@ public:
     }
 
     void write() {
-        // A scope has more items than any within it, or else was made before it.
-        std::vector<int> order(draft_.scopes.size());
-        std::iota(order.rbegin(), order.rend(), 0);
-        std::ranges::stable_sort(order, {}, [this](int scope) { return draft_.items[scope].size(); });
-        order.pop_back();
-        for (const int scope : order) {
-            for (const Member member : draft_.scopes[scope].members)
-                member.is_scope() ? add_scope(contents_[scope], member.index())
-                                  : add_item(contents_[scope], member.index());
-            describe(scope);
-        }
+        for (const Member member : draft_.scopes[0].members)
+            if (member.is_scope())
+                write(member.index());
     }
 
 private:
-    void add_item(Contents& contents, int item) {
-        const NodeData& node = draft_.node_of(item);
-        const ModelPart* part = layer_of_[item];
-        const bool is_table = part && (part->kind == PartKind::Embedding || part->kind == PartKind::Positions);
-        const bool has_weights = is_table || node.op->family() <= OpFamily::Normalization;
+    // Recurses over scopes, whose nesting is limited. That visits the nodes in about the order that they are stored
+    // in.
+    void write(int scope) {
+        for (const Member member : draft_.scopes[scope].members) {
+            if (!member.is_scope()) {
+                add_item(contents_[scope], member.index());
+                continue;
+            }
+            write(member.index());
+            add_scope(contents_[scope], member.index());
+            contents_[member.index()] = {};
+        }
+        describe(scope);
+    }
+
+    void add_modules_of_weights(Contents& contents, const NodeData& node) const {
         for (const ValueId read : node.inputs) {
-            const Tensor* weight = read != ValueId::None && has_weights ? tensor_behind(graph_, read) : nullptr;
+            const Tensor* weight = read == ValueId::None ? nullptr : tensor_behind(graph_, read);
             const std::string_view name = weight ? std::string_view(weight->name()) : "";
             if (const size_t dot = name.rfind('.');
                 dot != std::string_view::npos && name.find('/') == std::string_view::npos)
                 contents.add_module(name.substr(0, dot));
         }
-        const int rank = rank_of(node.op->family());
+    }
+
+    void add_item(Contents& contents, int item) {
+        const NodeData& node = draft_.node_of(item);
+        const ModelPart* part = layer_of_[item];
+        const bool is_table = part && (part->kind == PartKind::Embedding || part->kind == PartKind::Positions);
+        const OpFamily family = draft_.flow.items()[item].family;
+        if (is_table || family <= OpFamily::Normalization)
+            add_modules_of_weights(contents, node);
+        const int rank = rank_of(family);
         const bool is_constant = !draft_.flows(item) && node.details().control_dependencies.empty();
         if (!part)
             contents.add(node.op->type, 1, 1, rank + (is_constant ? 3 : 0), false);
@@ -243,6 +254,8 @@ private:
         }
         if (is_first && !is_last && contents.has("Sin") && contents.has("Cos"))
             return "Sinusoidal embedding";
+        if (is_first && !is_last && contents.has("Embedding"))
+            return "Embedding";
         if (is_first && contents.has("Patch embedding"))
             return "Patch embedding";
         if (is_first && !is_last && std::ranges::any_of(draft_.items[scope], convolves))

@@ -18,7 +18,10 @@ public:
 
     /// Empty unless convolutions read its features at several resolutions, each for results of their own.
     std::vector<Gathering> divide_features() const {
-        const std::vector<bool> changes = where([&](int at) { return doings_[at].resamples() && is_early(at); });
+        const std::vector<bool> has_begun =
+            with_descendants(digraph_, where([&](int at) { return is_early_layer(at); }));
+        const std::vector<bool> changes =
+            where([&](int at) { return doings_[at].resamples() && is_early(at) && has_begun[at]; });
         const int last = int(std::find(changes.rbegin(), changes.rend(), true).base() - changes.begin()) - 1;
         int first_rise = 0;
         while (first_rise < count_ && !(changes[first_rise] && doings_[first_rise].rises))
@@ -29,8 +32,6 @@ public:
         const std::vector<bool> features = find_features(changes, last, has_neck);
         const std::vector<bool> backbone = has_neck ? find_backbone(first_rise) : features;
         const std::vector<bool> head = with_ancestors(digraph_, where([&](int at) { return is_early_layer(at); }));
-        const std::vector<bool> has_begun =
-            with_descendants(digraph_, where([&](int at) { return is_early_layer(at); }));
         const bool proposes = std::ranges::any_of(doings_, &Doings::pools_regions);
         std::vector<Gathering> stages = {stage_of("backbone", "Backbone", {}), stage_of("neck", "Neck", {}),
                                          stage_of("head", proposes ? "Proposal head" : "Head", {})};

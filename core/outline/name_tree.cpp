@@ -1,8 +1,10 @@
 #include "core/outline/name_tree.h"
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace nodeglass {
 namespace {
@@ -38,13 +40,16 @@ std::optional<std::string_view> scope_text(const GraphData& graph, const NodeDat
 }
 
 std::optional<Spelling> commonest_spelling(const Flow& flow) {
+    // Of a large graph a sample, which must not be in step with the length of its blocks.
+    constexpr size_t kMostAsked = 5000;
+    const size_t most_skipped = 2 * (flow.items().size() / kMostAsked);
     std::optional<Spelling> best;
     size_t most = 0;
     for (const Spelling spelling : {Spelling::Namespace, Spelling::Slashes, Spelling::Dots}) {
         size_t operators = 0;
         size_t count = 0;
-        for (const Item& item : flow.items()) {
-            if (item.kind == ItemKind::Operator) {
+        for (size_t at = 0; at < flow.items().size(); at += 1 + mix(at, 0) % (most_skipped + 1)) {
+            if (const Item& item = flow.items()[at]; item.kind == ItemKind::Operator) {
                 ++operators;
                 count += scope_text(flow.graph(), flow.graph().node(item.node), spelling) ? 1 : 0;
             }
@@ -64,10 +69,14 @@ public:
     TreeReader(NameTree& tree, Spelling spelling) : tree_(tree), spelling_(spelling) {}
 
     int name_for(std::string_view text) {
+        // Most nodes are in the scope of the one before.
+        if (text == last_text_)
+            return last_name_;
         const auto [known, is_new] = by_text_.try_emplace(text, 0);
         if (is_new)
             known->second = spelling_ == Spelling::Namespace ? read_modules(text) : read_parts(text);
-        return known->second;
+        last_text_ = text;
+        return last_name_ = known->second;
     }
 
 private:
@@ -106,16 +115,23 @@ private:
         const int depth = tree_.names[parent].depth + 1;
         if (label.empty() || depth > NameTree::kMaxDepth)
             return parent;
+        int& latest = latest_[size_t(depth)];
+        if (latest != 0 && tree_.names[latest].parent == parent && tree_.names[latest].label == label)
+            return latest;
         const auto [known, is_new] = children_.try_emplace(cat(parent, '/', label), int(tree_.names.size()));
         if (is_new)
             tree_.names.push_back({parent, depth, std::string(label), std::string(type)});
-        return known->second;
+        return latest = known->second;
     }
 
     NameTree& tree_;
     Spelling spelling_;
     std::unordered_map<std::string_view, int> by_text_;
+    std::string_view last_text_;
+    int last_name_ = 0;
     std::unordered_map<std::string, int> children_;
+    /// By depth: the child that was last asked for.
+    std::array<int, NameTree::kMaxDepth + 1> latest_ = {};
 };
 
 int common_name(const NameTree& tree, int a, int b) {

@@ -87,7 +87,9 @@ void Outline::index_scopes(std::vector<Scope> scopes) {
     ranges_.resize(scopes.size());
     scope_of_item_.resize(flow_.items().size());
     position_.resize(flow_.items().size());
-    std::unordered_map<std::string, int> uses_of_key;
+    // The first with a key keeps it unchanged.
+    std::unordered_map<std::string_view, int> uses_of_key;
+    uses_of_key.reserve(scopes.size());
     std::vector<std::pair<int, size_t>> stack = {{0, 0}};
     while (!stack.empty()) {
         const int at = stack.back().first;
@@ -162,9 +164,18 @@ std::vector<int> Outline::items_under(std::string_view path) const {
         const std::span<const int> items = items_of(int(*found - names_->names.size()));
         return {items.begin(), items.end()};
     }
+    // A module that several blocks call has a name for each.
     std::vector<int> items;
+    const int depth = names_->names[*found].depth;
+    const bool is_found = names_->names[*found].is_found;
+    std::vector<bool> is_under(names_->names.size());
+    for (int name = 0; name < int(is_under.size()); ++name) {
+        is_under[name] = names_->ancestor(name, depth) == int(*found);
+        for (int above = name; above > 0 && !is_found && !is_under[name]; above = names_->names[above].parent)
+            is_under[name] = !names_->names[above].is_found && paths[above] == paths[*found];
+    }
     for (int item = 0; item < int(names_->of_item.size()); ++item)
-        if (names_->ancestor(names_->of_item[item], names_->names[*found].depth) == int(*found))
+        if (is_under[names_->of_item[item]])
             items.push_back(item);
     return items;
 }

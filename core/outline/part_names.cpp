@@ -239,38 +239,6 @@ private:
     std::map<std::pair<int, std::string>, int> uses_;
 };
 
-/// An exporter may name an operator between two layers, such as an If, as if it were outside their module, which
-/// would cut that module into as many as it has layers.
-void adopt_interlopers(NameTree& tree, const Flow& flow, const Parts& parts, const Stack& stack) {
-    std::vector<int> hearts;
-    for (const size_t block : stack.blocks)
-        if (const std::vector<int> items = items_of(flow, parts.all[block]); !items.empty())
-            hearts.push_back(heart_of(flow, items));
-    if (hearts.size() < 2 || !std::ranges::is_sorted(hearts))
-        return;
-    int module = tree.of_item[hearts[0]];
-    for (const int item : hearts)
-        module = tree.common_ancestor(module, tree.of_item[item]);
-    if (module == 0)
-        return;
-    const int first = hearts.front();
-    const int last = hearts.back();
-    const auto is_inside = [&](int item) {
-        return tree.ancestor(tree.of_item[item], tree.names[module].depth) == module;
-    };
-    std::vector<bool> follows(size_t(last - first) + 1);
-    for (int item = first; item <= last; ++item)
-        follows[item - first] =
-            is_inside(item) || std::ranges::any_of(flow.digraph().predecessors(item), [&](int source) {
-                return source >= first && follows[source - first];
-            });
-    for (int item = last; item >= first; --item)
-        if (follows[item - first] && !is_inside(item) &&
-            std::ranges::any_of(flow.digraph().successors(item),
-                                [&](int reader) { return reader <= last && is_inside(reader); }))
-            tree.of_item[item] = module;
-}
-
 } // namespace
 
 int heart_of(const Flow& flow, const std::vector<int>& items) {
@@ -287,8 +255,7 @@ std::vector<int> items_of(const Flow& flow, const ModelPart& part) {
 }
 
 void add_part_names(NameTree& tree, const Flow& flow, const Parts& parts) {
-    for (const Stack& stack : parts.stacks)
-        adopt_interlopers(tree, flow, parts, stack);
+    mend_stack_names(tree, flow, parts);
     if (!parts.all.empty())
         PartNamer(tree, flow, parts).name_all();
 }

@@ -12,6 +12,9 @@ inline constexpr size_t kMostMembers = 300;
 /// be null.
 bool is_shown_whole(const Flow& flow, const Parts* parts);
 
+/// Before the parts get their names.
+void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts);
+
 /// Makes the root and a scope for each named module, and runs the next six passes on each.
 void build_scopes(Draft& draft, const Progress& progress);
 

@@ -181,7 +181,10 @@ private:
         Scope& own = draft_.scopes[scope];
         // A module of two large blocks and a small one is not a stack of the two.
         const bool fits = own.repeats == 0 || own.repeats == repeats;
-        if (!fits || (own.kind != ScopeKind::Run && !is_most_of(share.flowing, size)) || !claim(scope, share))
+        if (!fits ||
+            (own.kind != ScopeKind::Run &&
+             (!is_most_of(share.flowing, size) || share.heavy < share_in(0, items).heavy)) ||
+            !claim(scope, share))
             return;
         set_title(scope, label_of(parts_, stack), facts_line(parts_, stack),
                   share.flowing == size && share.all == items.size(), parts_.all[stack.blocks.front()].input,

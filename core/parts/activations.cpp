@@ -134,7 +134,7 @@ NodeId end_of_softmax(const Stream& stream, NodeId exponential) {
 void find_activations(Survey& survey) {
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order())
-        if (is_among(stream.code(node), {Erf, Softplus, Tanh, Sigmoid, HardSigmoid, Clip}) && !survey.owner(node) &&
+        if (!survey.owner(node) && is_among(stream.code(node), {Erf, Softplus, Tanh, Sigmoid, HardSigmoid, Clip}) &&
             stream.flows(stream.operand(node, 0)))
             add_gated(survey, node);
 }

@@ -163,21 +163,31 @@ private:
     /// With the short chains beside it that serve it alone: shortcuts and branches.
     std::vector<NodeId> nodes_of(const Span& span) const {
         constexpr size_t kLongestSide = 8;
-        std::set<int> inside(span.chain.units.begin() + span.begin, span.chain.units.begin() + span.end);
         const int own_chain = unit_at(span.chain, span.begin).chain;
+        std::set<int> sides;
+        const auto is_inside = [&](int at) {
+            const Unit& unit = chains_.units[size_t(at)];
+            return unit.chain == own_chain ? unit.position >= span.begin && unit.position < span.end
+                                           : sides.contains(at);
+        };
         std::vector<NodeId> nodes;
         // Downwards in number, so all the readers of a unit come before it.
-        std::set<int, std::greater<>> pending(inside.begin(), inside.end());
+        std::set<int, std::greater<>> pending;
+        const auto add = [&](const Unit& unit) {
+            nodes.insert(nodes.end(), unit.nodes.begin(), unit.nodes.end());
+            for (const int source : unit.sources)
+                if (chains_.units[size_t(source)].chain != own_chain)
+                    pending.insert(source);
+        };
+        for (int position = span.begin; position < span.end; ++position)
+            add(unit_at(span.chain, position));
         for (const int at : pending) {
             const Unit& unit = chains_.units[size_t(at)];
-            const bool is_side =
-                unit.chain != own_chain && chains_.all[size_t(unit.chain)].marks.size() <= kLongestSide &&
-                std::ranges::all_of(unit.readers, [&inside](int reader) { return inside.contains(reader); });
-            if (!is_side && !inside.contains(at))
-                continue;
-            inside.insert(at);
-            nodes.insert(nodes.end(), unit.nodes.begin(), unit.nodes.end());
-            pending.insert(unit.sources.begin(), unit.sources.end());
+            if (chains_.all[size_t(unit.chain)].marks.size() <= kLongestSide &&
+                std::ranges::all_of(unit.readers, is_inside)) {
+                sides.insert(at);
+                add(unit);
+            }
         }
         return nodes;
     }
@@ -217,6 +227,12 @@ void find_blocks(Survey& survey) {
         survey.progress.check();
         add_residuals(maker, chain, blocks);
         for (const Repeat& repeat : find_repeats(survey, maker.chains(), chain)) {
+            // The last layer of one branch is no block with all the others.
+            const auto joins = [&](size_t at) {
+                return maker.contents_of({chain, repeat.cuts[at], repeat.cuts[at + 1]}).has_branches;
+            };
+            if (!joins(0) && joins(repeat.cuts.size() - 2) && (repeat.is_nested || repeat.cuts.size() == 3))
+                continue;
             Stack& stack = survey.parts.stacks.emplace_back(Stack{{}, repeat.is_nested});
             for (size_t at = 0; at + 1 < repeat.cuts.size(); ++at) {
                 stack.blocks.push_back(survey.parts.all.size() + blocks.size());

@@ -143,7 +143,8 @@ void find_box_steps(Survey& survey) {
     for (const NodeId node : stream.order()) {
         if (survey.owner(node))
             continue;
-        if (suppresses(stream.node(node)))
+        if (stream.code(node) == NonMaxSuppression ||
+            (stream.is_of(node, OpFamily::Control) && suppresses(stream.node(node))))
             add_suppression(survey, node);
         else if (pools_regions(stream.code(node)))
             add_region_pooling(survey, node);

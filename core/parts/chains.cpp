@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace nodeglass {
 namespace {
@@ -43,6 +44,7 @@ std::vector<int> make_units(const Survey& survey, std::vector<Unit>& units) {
     const Stream& stream = survey.stream;
     std::vector<int> unit_of_node(stream.graph().node_count(), -1);
     std::vector<int> unit_of_part(survey.parts.all.size(), -1);
+    units.reserve(std::min(stream.order().size(), 2 * survey.parts.all.size()));
     // Backwards, so that a part takes the place of its last node.
     for (auto node = stream.order().rbegin(); node != stream.order().rend(); ++node) {
         const ModelPart* part = survey.owner(*node);
@@ -58,8 +60,8 @@ std::vector<int> make_units(const Survey& survey, std::vector<Unit>& units) {
                                         part->output}
                                  : unit_of(stream, *node));
         }
-        if (part)
-            unit_of_part[size_t(at)] = unit;
+        if (part && std::exchange(unit_of_part[size_t(at)], unit) < 0)
+            units.back().nodes.reserve(part->nodes.size());
         units[size_t(unit)].nodes.push_back(*node);
         unit_of_node[index(*node)] = unit;
     }
@@ -84,19 +86,19 @@ void link(const Survey& survey, const std::vector<int>& unit_of_node, std::vecto
     for (int at = 0; at < int(units.size()); ++at) {
         Unit& unit = units[size_t(at)];
         for (const NodeId node : unit.nodes) {
-            for (const ValueId read : stream.operands(node)) {
+            stream.for_each_operand(node, [&](ValueId read) {
                 // A norm may start with a Cast whose result the residual takes too.
                 const bool is_within = unit_giving(read) >= 0 && unit_giving(read) != at &&
                                        units[size_t(unit_giving(read))].output != read;
                 const int source = unit_giving(is_within ? stream.above(read, Passing::Glue) : read);
                 if (source < 0 || source >= at ||
                     (!units[size_t(source)].readers.empty() && units[size_t(source)].readers.back() == at))
-                    continue;
+                    return;
                 unit.sources.push_back(source);
                 units[size_t(source)].readers.push_back(at);
                 if (unit.main < 0 || depths[size_t(source)] > depths[size_t(unit.main)])
                     unit.main = source;
-            }
+            });
         }
         // However deep an encoder is, a decoder follows its queries.
         if (const ModelPart* part = unit.part < 0 ? nullptr : &survey.parts.all[size_t(unit.part)];
@@ -148,6 +150,14 @@ std::optional<int> start_of_shortcut(const std::vector<Unit>& units, int source,
     return std::nullopt;
 }
 
+/// The joining of branches finishes them, as the joining of a skip from afar does not.
+void mark_joins(const Stream& stream, std::vector<Unit>& units) {
+    const auto ends_here = [&units](int source) { return units[size_t(source)].readers.size() == 1; };
+    for (Unit& unit : units)
+        if (unit.part < 0 && unit.sources.size() > 1 && stream.code(unit.nodes.front()) == Concat)
+            unit.is_tail = std::ranges::all_of(unit.sources, ends_here);
+}
+
 void find_skips(const Stream& stream, const std::vector<Unit>& units, std::vector<Chain>& chains) {
     for (const Unit& unit : units) {
         if (!is_sum(stream, unit))
@@ -170,6 +180,7 @@ void find_skips(const Stream& stream, const std::vector<Unit>& units, std::vecto
 
 Chains::Chains(const Survey& survey) {
     link(survey, make_units(survey, units), units);
+    mark_joins(survey.stream, units);
     cut_into_chains(units, all);
     find_skips(survey.stream, units, all);
 }

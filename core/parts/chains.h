@@ -15,7 +15,7 @@ struct Unit {
     uint64_t token = 0;
     /// It can be the heart of a block, as a norm or a pool cannot.
     bool is_layer = false;
-    /// It only finishes what the layer before it gave: an activation, a cast, a dropout.
+    /// It only finishes what the layer before it gave: an activation, a cast, the joining of branches.
     bool is_tail = false;
     ValueId output = ValueId::None;
 

@@ -167,7 +167,7 @@ bool is_excitation(const Survey& survey, ValueId gate, ValueId x) {
 void find_squeeze_excites(Survey& survey) {
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order()) {
-        if (!is_among(stream.code(node), {Mul, QLinearMul}) || survey.owner(node))
+        if (survey.owner(node) || !is_among(stream.code(node), {Mul, QLinearMul}))
             continue;
         const std::vector<ValueId> factors = stream.operands(node);
         for (size_t at = 0; at < 2 && factors.size() == 2; ++at)
@@ -181,7 +181,7 @@ void find_squeeze_excites(Survey& survey) {
 
 void find_mlps(Survey& survey) {
     for (const NodeId node : survey.stream.order())
-        if (survey.stream.is_linear(node) && !survey.owner(node))
+        if (!survey.owner(node) && survey.stream.is_linear(node))
             add_mlp(survey, node);
 }
 

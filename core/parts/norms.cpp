@@ -209,7 +209,6 @@ void find_norms(Survey& survey) {
     constexpr double kRoot = 0.5;
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order()) {
-        const ValueId x = stream.operand(node, 0);
         switch (stream.code(node)) {
         case Sqrt: add_spelled_out(survey, node); break;
         case Pow:
@@ -230,12 +229,13 @@ void find_norms(Survey& survey) {
         case GroupNorm:
         case SkipGroupNorm: add_fused(survey, node, "GroupNorm", stream.attributes(node).integer("groups")); break;
         case MeanVarianceNormalization:
-            add_by_axes(survey, x, stream.result(node), stream.attributes(node).integers("axes"));
+            add_by_axes(survey, stream.operand(node, 0), stream.result(node),
+                        stream.attributes(node).integers("axes"));
             break;
         case InstanceNormalization:
-            if (const NodeId grouping = grouping_of(stream, x); grouping != NodeId::None)
+            if (const NodeId grouping = grouping_of(stream, stream.operand(node, 0)); grouping != NodeId::None)
                 add_norm(survey, "GroupNorm", stream.operand(grouping, 0), regrouped(stream, stream.result(node)),
-                         stream.size(x, 1));
+                         stream.size(stream.operand(node, 0), 1));
             else
                 add_fused(survey, node, "InstanceNorm");
             break;

@@ -18,8 +18,10 @@ constexpr size_t kMostReaders = 2048;
 } // namespace
 
 Stream::Stream(const GraphData& graph, const Facts& facts)
-    : graph_(graph), facts_(facts), positions_(graph.node_count()), roles_(graph.value_count(), Role::Constant),
-      last_walk_(graph.node_count()) {
+    : graph_(graph), facts_(facts), kinds_(graph.node_count()), positions_(graph.node_count()),
+      roles_(graph.value_count(), Role::Constant), last_walk_(graph.node_count()) {
+    for (const NodeId id : graph.node_ids())
+        kinds_[index(id)] = {node(id).op->code(), node(id).op->family()};
     assign_roles();
     has_sliding_window_ = std::ranges::any_of(order_, [this](NodeId id) {
         const Dims* kernel = is_of(id, OpFamily::Convolution) ? shape(operand(id, 1)) : nullptr;
@@ -43,10 +45,7 @@ ValueId Stream::result(NodeId id) const {
 std::vector<ValueId> Stream::operands(NodeId id) const {
     std::vector<ValueId> flowing;
     if (id != NodeId::None)
-        graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
-            if (flows(read) && reads_elements(node(id), port))
-                flowing.push_back(read);
-        });
+        for_each_operand(id, [&flowing](ValueId read) { flowing.push_back(read); });
     return flowing;
 }
 
@@ -120,17 +119,13 @@ std::optional<Sizes> Stream::numbers(ValueId value) const {
 }
 
 bool Stream::passes(NodeId id, Passing passing) const {
-    if (only_operand(id) == ValueId::None)
-        return false;
     const OpCode own = code(id);
-    if (is_among(own, {Cast, CastLike, Identity, Dropout, MemcpyFromHost, MemcpyToHost}) ||
-        is_of(id, OpFamily::Quantize))
-        return true;
-    if (passing >= Passing::Layout && is_layout(own))
-        return true;
-    if (passing < Passing::Affine)
-        return false;
-    return is_among(own, {Add, Sub, Mul, BatchNormalization, BiasAdd}) || (own == Div && flows(operand(id, 0)));
+    bool is_passable = is_among(own, {Cast, CastLike, Identity, Dropout, MemcpyFromHost, MemcpyToHost}) ||
+                       is_of(id, OpFamily::Quantize) || (passing >= Passing::Layout && is_layout(own));
+    if (!is_passable && passing == Passing::Affine)
+        is_passable =
+            is_among(own, {Add, Sub, Mul, BatchNormalization, BiasAdd}) || (own == Div && flows(operand(id, 0)));
+    return is_passable && only_operand(id) != ValueId::None;
 }
 
 ValueId Stream::above(ValueId value, Passing passing) const {
@@ -193,12 +188,6 @@ std::vector<NodeId> Stream::between(const std::vector<ValueId>& sources, ValueId
     for (const ValueId source : sources)
         earliest = std::min(earliest, producer(source) == NodeId::None ? 0 : position(producer(source)));
 
-    const auto for_each_operand = [this](NodeId id, const auto& visit) {
-        graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
-            if (flows(read) && reads_elements(node(id), port))
-                visit(read);
-        });
-    };
     const uint32_t above_end = ++walks_;
     std::vector<NodeId> found;
     for (std::vector<ValueId> pending = {end}; !pending.empty();) {

@@ -13,6 +13,12 @@ enum class Passing : uint8_t {
     Affine, ///< Sums and products with constants, and batch normalisation.
 };
 
+/// False where it only takes the size or the dtype of that operand.
+inline bool reads_elements(const NodeData& node, size_t port) {
+    const OpCode code = node.op->code();
+    return code != OpCode::Shape && code != OpCode::Size && (code != OpCode::CastLike || port == 0);
+}
+
 class Stream {
 public:
     /// Both must outlive it. It is for one thread.
@@ -37,13 +43,22 @@ public:
     bool is_index(ValueId value) const { return value != ValueId::None && roles_[index(value)] == Role::Index; }
     NodeId producer(ValueId value) const;
     /// Placeholder for None too.
-    OpCode code(NodeId id) const { return id == NodeId::None ? OpCode::Placeholder : node(id).op->code(); }
+    OpCode code(NodeId id) const { return id == NodeId::None ? OpCode::Placeholder : kinds_[index(id)].code; }
     OpCode code(ValueId value) const { return code(producer(value)); }
-    bool is_of(NodeId id, OpFamily family) const { return id != NodeId::None && node(id).op->family() == family; }
+    bool is_of(NodeId id, OpFamily family) const {
+        return id != NodeId::None && kinds_[index(id)].family == family;
+    }
     ValueId operand(NodeId id, size_t port) const;
     ValueId result(NodeId id) const;
     /// Its operands that are activations, by port.
     std::vector<ValueId> operands(NodeId id) const;
+    template <class Visit>
+    void for_each_operand(NodeId id, const Visit& visit) const {
+        graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
+            if (flows(read) && reads_elements(node(id), port))
+                visit(read);
+        });
+    }
     /// None unless exactly one port has an activation.
     ValueId only_operand(NodeId id) const;
     /// Each once, without those that only take its size or dtype.
@@ -70,7 +85,7 @@ public:
     bool is_linear(NodeId id) const;
     bool is_convolution(NodeId id) const { return is_of(id, OpFamily::Convolution) && !is_disguised_product(id); }
     /// Whether layers are built on it: it has weights, or mixes activations as attention does.
-    bool is_heavy(NodeId id) const { return id != NodeId::None && node(id).op->family() <= OpFamily::Recurrent; }
+    bool is_heavy(NodeId id) const { return id != NodeId::None && kinds_[index(id)].family <= OpFamily::Recurrent; }
 
     /// The nodes on the paths from `sources` to `end`. Empty if they are more than `most`.
     std::vector<NodeId> between(const std::vector<ValueId>& sources, ValueId end, size_t most = 600) const;
@@ -78,6 +93,11 @@ public:
 private:
     /// An input that is only a weight is `Given`.
     enum class Role : uint8_t { Constant, Given, Index, Activation };
+
+    struct Kind {
+        OpCode code = OpCode::Placeholder;
+        OpFamily family = OpFamily::Other;
+    };
 
     // In roles.cpp.
     void assign_roles();
@@ -94,6 +114,8 @@ private:
 
     const GraphData& graph_;
     const Facts& facts_;
+    /// By node. Every recogniser asks for all of them, and the nodes themselves are far apart.
+    std::vector<Kind> kinds_;
     std::vector<NodeId> order_;
     std::vector<size_t> positions_;
     std::vector<Role> roles_;
@@ -116,12 +138,6 @@ inline bool is_layout(OpCode code) {
     using enum OpCode;
     return is_among(code,
                     {Reshape, Transpose, Squeeze, Unsqueeze, Flatten, ExpandDims, ReorderInput, ReorderOutput});
-}
-
-/// False where it only takes the size or the dtype of that operand.
-inline bool reads_elements(const NodeData& node, size_t port) {
-    const OpCode code = node.op->code();
-    return code != OpCode::Shape && code != OpCode::Size && (code != OpCode::CastLike || port == 0);
 }
 
 } // namespace nodeglass

@@ -94,7 +94,10 @@ std::vector<NodeId> find_idle_casts(const GraphData& graph, const Facts& facts) 
 } // namespace
 
 Survey::Survey(const Stream& of_stream, const Progress& with_progress)
-    : stream(of_stream), progress(with_progress), owners_(of_stream.graph().node_count(), -1) {}
+    : stream(of_stream), progress(with_progress), owners_(of_stream.graph().node_count(), -1) {
+    constexpr size_t kUsualPart = 4;
+    parts.all.reserve(stream.order().size() / kUsualPart);
+}
 
 void Survey::add(ModelPart part) {
     if (part.nodes.empty())

@@ -169,6 +169,8 @@ private:
         if (is_transformer())
             return transformer_kind();
         const std::string with_attention = count(PartKind::Attention) > 0 ? " with attention" : "";
+        if (count(PartKind::StateSpace) > 0)
+            return "State-space model" + with_attention;
         if (count(PartKind::Recurrent) > 0)
             return cat(count(PartKind::Convolution) > 0 ? "Convolutional and recurrent" : "Recurrent", " network",
                        with_attention);

@@ -442,6 +442,30 @@ class PartsTest(Case):
         module = {name for box in self.geometry(model, "--scope", "layer.1/b")["boxes"] for name in box["nodes"]}
         self.assertEqual(module, {node.name for node in net.nodes if node.name.startswith("/layer.1/b/")})
 
+    def test_a_module_that_every_block_calls_does_not_merge_them(self):
+        net = Net()
+        x = "x"
+        for layer in range(4):
+            first = len(net.nodes)
+            x = net.op("Add", x, net.attention(net.rms_norm(x)))
+            middle = len(net.nodes)
+            x = net.op("Add", x, net.gelu_mlp(net.rms_norm(x)))
+            for at, node in enumerate(net.nodes[first:], first):
+                node.name = f"/layers/{'shared' if at < middle else f'ffn_{layer}'}/{node.name}"
+        model = net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH])
+        self.assertLessEqual({"Transformer layer ×4", "1 of 4", "Attention", "MLP"}, set(self.labels(model)))
+        module = {name for box in self.geometry(model, "--scope", "layers/shared")["boxes"] for name in box["nodes"]}
+        self.assertEqual(module, {node.name for node in net.nodes if "/shared/" in node.name})
+
+    def test_blocks_of_branches_end_where_those_are_joined(self):
+        net = Net()
+        x = net.conv("x", 3, 8)
+        for _ in range(3):
+            long = net.op("Relu", net.conv(net.op("Relu", net.conv(net.conv(x, 8, 4, 1), 4, 4)), 4, 4))
+            x = net.op("Concat", net.conv(x, 8, 4, 1), long, axis=1)
+        report = self.json("explain", net.save(self.folder / "m.onnx", net.op("GlobalAveragePool", x), x=[1, 3, 8, 8]))
+        self.assertEqual([(stack["size"], len(stack["nodes"])) for stack in report["stacks"]], [(3, 21)])
+
     def test_a_stack_of_hundreds_shows_one_block(self):
         labels = self.labels(self.decoder(310))
         self.assertLessEqual({"Transformer layer ×310", "1 of 310", "Attention", "309 more"}, set(labels))

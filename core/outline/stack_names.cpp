@@ -1,0 +1,115 @@
+// Mends the tree of names where the file's modules would cut a stack or its blocks apart.
+#include "core/outline/passes.h"
+
+#include <algorithm>
+#include <map>
+
+namespace nodeglass {
+namespace {
+
+/// The innermost that holds them all. There must be one.
+int module_of(const NameTree& tree, const std::vector<int>& items) {
+    int module = tree.of_item[items[0]];
+    for (const int item : items)
+        module = tree.common_ancestor(module, tree.of_item[item]);
+    return module;
+}
+
+/// An exporter may name an operator between two layers, such as an If, as if it were outside their module, which
+/// would cut that module into as many as it has layers.
+void adopt_interlopers(NameTree& tree, const Flow& flow, const Parts& parts, const Stack& stack) {
+    std::vector<int> hearts;
+    for (const size_t block : stack.blocks)
+        if (const std::vector<int> items = items_of(flow, parts.all[block]); !items.empty())
+            hearts.push_back(heart_of(flow, items));
+    if (hearts.size() < 2 || !std::ranges::is_sorted(hearts))
+        return;
+    const int module = module_of(tree, hearts);
+    if (module == 0)
+        return;
+    const int first = hearts.front();
+    const int last = hearts.back();
+    const auto is_inside = [&](int item) {
+        return tree.ancestor(tree.of_item[item], tree.names[module].depth) == module;
+    };
+    std::vector<bool> follows(size_t(last - first) + 1);
+    for (int item = first; item <= last; ++item)
+        follows[item - first] =
+            is_inside(item) || std::ranges::any_of(flow.digraph().predecessors(item), [&](int source) {
+                return source >= first && follows[source - first];
+            });
+    for (int item = last; item >= first; --item)
+        if (follows[item - first] && !is_inside(item) &&
+            std::ranges::any_of(flow.digraph().successors(item),
+                                [&](int reader) { return reader <= last && is_inside(reader); }))
+            tree.of_item[item] = module;
+}
+
+/// By the children of `module`: how many of the block's layers each holds.
+std::map<int, int> layers_by_child(const NameTree& tree, const Flow& flow, const std::vector<int>& items,
+                                   int module) {
+    std::map<int, int> layers;
+    for (const int item : items)
+        if (flow.items()[item].is_heavy() && tree.of_item[item] != module)
+            ++layers[tree.ancestor(tree.of_item[item], tree.names[module].depth + 1)];
+    return layers;
+}
+
+/// Those of which both blocks have equally many layers. Neighbours may also just meet within a module.
+std::map<int, int> shared_children(const NameTree& tree, const Flow& flow, const std::vector<int>& first,
+                                   const std::vector<int>& last, int module) {
+    const std::map<int, int> of_first = layers_by_child(tree, flow, first, module);
+    std::map<int, int> shared = layers_by_child(tree, flow, last, module);
+    std::erase_if(shared, [&](const auto& entry) { return std::ranges::count(of_first, entry) == 0; });
+    return shared;
+}
+
+// Recurses over the depth of a name, which is limited.
+int copy_of(NameTree& tree, int name, int module, std::map<int, int>& copies) {
+    if (name == module)
+        return module;
+    if (const auto known = copies.find(name); known != copies.end())
+        return known->second;
+    NameTree::Name copy = tree.names[name];
+    copy.parent = copy_of(tree, copy.parent, module, copies);
+    tree.names.push_back(std::move(copy));
+    return copies[name] = int(tree.names.size()) - 1;
+}
+
+/// Where every block calls one module, as ALBERT's do, each gets names of its own with the same paths.
+void separate_calls(NameTree& tree, const Flow& flow, const Parts& parts, const Stack& stack) {
+    // An exporter may number some of the names from the second call on.
+    const std::vector<int> first = items_of(flow, parts.all[stack.blocks[stack.blocks.size() > 2 ? 1 : 0]]);
+    const std::vector<int> last = items_of(flow, parts.all[stack.blocks.back()]);
+    if (first.empty() || last.empty())
+        return;
+    std::vector<int> ends = first;
+    ends.insert(ends.end(), last.begin(), last.end());
+    const int module = module_of(tree, ends);
+    std::erase_if(ends, [&flow](int item) { return !flow.items()[item].is_heavy(); });
+    if (ends.empty() || shared_children(tree, flow, first, last, module_of(tree, ends)).empty())
+        return;
+    const std::map<int, int> shared = shared_children(tree, flow, first, last, module);
+    for (const size_t block : std::span(stack.blocks).subspan(1)) {
+        std::map<int, int> copies;
+        for (const NodeId node : parts.all[block].nodes)
+            if (int& name = tree.of_item[flow.item_of(node)];
+                flow.noise_of(node) == Noise::None &&
+                shared.contains(tree.ancestor(name, tree.names[module].depth + 1)))
+                name = copy_of(tree, name, module, copies);
+    }
+}
+
+} // namespace
+
+void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts) {
+    if (tree.names.size() == 1)
+        return;
+    for (const Stack& stack : parts.stacks) {
+        if (!stack.is_nested)
+            separate_calls(tree, flow, parts, stack);
+        adopt_interlopers(tree, flow, parts, stack);
+    }
+}
+
+} // namespace nodeglass
