@@ -69,7 +69,7 @@ std::string stream_text(const GraphData& graph, const Facts& facts, const Scope&
     const auto text_of = [](const std::optional<Shape>& shape, const std::vector<ValueId>& values) {
         return shape ? brief_text(*shape) : std::string(values.empty() ? "" : "?");
     };
-    if (input && input == output)
+    if (input && (input == output || summary.outputs.empty()))
         return brief_text(*input);
     if (!input && !output)
         return "";

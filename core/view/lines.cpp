@@ -46,9 +46,42 @@ private:
         return member.is_scope() ? std::optional(view_.outline->scope(member.index()).kind) : std::nullopt;
     }
 
+    /// By the boxes of a scope that is shown alone: the value that each reads from outside, or None for several.
+    std::unordered_map<int, ValueId> find_only_values() const {
+        std::unordered_map<int, ValueId> values;
+        for (const Link& link : flow_.links())
+            if (const int to = view_.box_of_item[link.to];
+                !view_.is_focused && to >= 0 && view_.box_of_item[link.from] < 0)
+                if (const auto [known, is_new] = values.try_emplace(to, link.value); known->second != link.value)
+                    known->second = ValueId::None;
+        return values;
+    }
+
+    /// A block's operand enters once, and forks to its residual sum.
+    void add_from_outside(int reader, int at, const std::unordered_map<int, ValueId>& only_values) {
+        constexpr int kMostSharing = 3;
+        const Link& link = flow_.links()[at];
+        const auto only = only_values.find(reader);
+        if (only == only_values.end() || only->second == ValueId::None) {
+            stub_for(StubKind::MoreAbove, reader, 0, at, link.from);
+            return;
+        }
+        std::vector<int>& lines = entries_[pair_key(view_.boxes[reader].parent, int(index(link.value)))];
+        const auto own = std::ranges::find(lines, reader, [this](int line) { return view_.lines[line].to; });
+        if (own != lines.end()) {
+            ++view_.lines[*own].links;
+        } else if (lines.empty() || std::ssize(lines) == kMostSharing) {
+            lines = {view_.stubs[stub_for(StubKind::MoreAbove, reader, 0, at, link.from)].line};
+        } else {
+            view_.lines.push_back({view_.lines[lines.front()].from, reader, at});
+            lines.push_back(int(view_.lines.size()) - 1);
+        }
+    }
+
     /// Links at a folded box merge into one line for each pair of boxes. Those that leave the view get a marker.
     void merge_links() {
         std::unordered_map<uint64_t, size_t> merged;
+        const std::unordered_map<int, ValueId> only_values = find_only_values();
         for (int at = 0; at < int(flow_.links().size()); ++at) {
             const Link& link = flow_.links()[at];
             const int from = view_.box_of_item[link.from];
@@ -56,7 +89,7 @@ private:
             if (from == to && (from < 0 || is_folded(from)))
                 continue;
             if (from < 0) {
-                stub_for(StubKind::MoreAbove, to, 0, at, link.from);
+                add_from_outside(to, at, only_values);
             } else if (to < 0) {
                 stub_for(StubKind::MoreBelow, from, 0, at, link.to);
             } else if (link.runs_back() || (!is_folded(from) && !is_folded(to))) {
@@ -216,6 +249,8 @@ private:
     std::vector<Line> wanted_;
     /// By the first link of a line: the other values that it stands for.
     std::unordered_map<int, std::vector<ValueId>> merged_values_;
+    /// By a frame and a value from outside the view: the lines from its latest marker.
+    std::unordered_map<uint64_t, std::vector<int>> entries_;
     std::vector<Arc> ends_;
     std::vector<int> span_;
     /// The span with the rows that a line passes within frames.

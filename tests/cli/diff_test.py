@@ -156,7 +156,7 @@ class ReferenceDiff(Diff):
     cnn, fused, quantised = (MODELS / f"small_cnn{kind}.onnx" for kind in ("", "_ort", "_qdq"))
     seeds = {cnn: 15, MODELS / "bert_base_ts.onnx": 5, MODELS / "llama32_kv_ts.onnx": 10}
     all_models = [*MODELS.glob("*.onnx"), *MODELS.glob("*.pt2"), *REFERENCE.glob("public/*/*.*[lexs]")]
-    folded_count = "21 removed · 15 changed"
+    folded_count = "7 removed · 5 changed"
 
 
 if __name__ == "__main__":

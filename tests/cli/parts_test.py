@@ -510,6 +510,20 @@ class PartsTest(Case):
             boxes = sorted(self.geometry(model, "--depth", "all")["boxes"], key=lambda box: box["y"])
             self.assertEqual([name for box in boxes for name in box["nodes"]], order)
 
+    def test_weights_keep_the_order_of_their_bytes(self):
+        order = ["stft", "conv", "lstm", "final"]
+        model = samples.safetensors(self.folder / "w.safetensors", {f"{name}.weight": [2] for name in order})
+        boxes = sorted(self.geometry(model)["boxes"], key=lambda box: box["y"])
+        self.assertEqual([name for box in boxes for name in box["nodes"]], order)
+
+    def test_a_block_alone_has_one_way_in(self):
+        model = self.decoder(3)
+        block = next(box["scope"] for box in self.geometry(model)["boxes"] if box["label"] == "1 of 3")
+        drawing = self.geometry(model, "--scope", block)
+        stubs = {box["id"] for box in drawing["boxes"] if box["kind"] == "stub"}
+        entering = [edge["from"] for edge in drawing["edges"] if edge["from"] in stubs]
+        self.assertEqual((len(entering), len(set(entering))), (2, 1))
+
     def test_a_figure_takes_its_options_from_the_command_line(self):
         model = self.resnet()
         options = ["--detail", "titles", "--print", "--left-right", "--page-width", "700", "--label", "x=Image"]

@@ -84,6 +84,27 @@ void add_metadata(const JsonField& entries, ModelData& model) {
             model.metadata.emplace_back(key, plain_text_of(entries[key].json()));
 }
 
+/// The format's own library writes by dtype and then by name. Any other order of the bytes is the model's.
+std::vector<std::string> names_in_order(const nlohmann::json& header, std::vector<std::string> names) {
+    std::vector<std::tuple<uint64_t, std::string, std::string>> stored;
+    for (const std::string& name : names) {
+        const nlohmann::json& entry = header.at(name);
+        const bool is_tensor = entry.is_object() && entry.contains("dtype") && entry.contains("data_offsets");
+        const nlohmann::json range = is_tensor ? entry.at("data_offsets") : nlohmann::json();
+        if (range.is_array() && !range.empty() && range[0].is_number_unsigned() && entry.at("dtype").is_string())
+            stored.emplace_back(range[0].get<uint64_t>(), name, entry.at("dtype").get<std::string>());
+        else
+            stored.emplace_back(0, name, "");
+    }
+    std::ranges::sort(stored);
+    const auto steps_back = [](const auto& a, const auto& b) {
+        return std::get<2>(a) == std::get<2>(b) && std::get<1>(a) > std::get<1>(b);
+    };
+    if (std::ranges::adjacent_find(stored, steps_back) != stored.end())
+        std::ranges::transform(stored, names.begin(), [](const auto& one) { return std::get<1>(one); });
+    return names;
+}
+
 void read_shard(const std::shared_ptr<const File>& file, ModelData& model, std::vector<Tensor>& tensors) {
     ByteCursor cursor(*file);
     const uint64_t size = cursor.count(1);
@@ -91,7 +112,7 @@ void read_shard(const std::shared_ptr<const File>& file, ModelData& model, std::
         cursor.fail(cat("the header is larger than the limit of ", format_bytes(kLargestHeader)));
     const nlohmann::json json = parse_model_json(std::string(cursor.take(size)));
     const JsonField header(json, "");
-    for (const std::string& name : header.keys()) {
+    for (const std::string& name : names_in_order(json, header.keys())) {
         try {
             if (name == "__metadata__")
                 add_metadata(header[name], model);
