@@ -103,7 +103,7 @@ Worth worth_of(const Draft& draft, int scope, size_t boxes) {
     const Worth otherwise = boxes < (is_one_part ? kTooFewBoxes : kFewestBoxes) && folded.kind != ScopeKind::Rest
                                 ? Worth::Filler
                                 : Worth::None;
-    if (draft.found_as[scope] && handles_boxes(*draft.found_as[scope]))
+    if (handles_boxes(draft.found_as[scope].value_or(PartKind::Block)))
         return otherwise;
     if (folded.sample >= 0)
         return Worth::Sample;

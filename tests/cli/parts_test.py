@@ -479,6 +479,26 @@ class PartsTest(Case):
             x = net.op("Reshape", x, [0, 0, -1])
         self.assertEqual(self.labels(net.save(self.folder / "m.onnx", x, x=[1, 5, 8])), ["LSTM", "GRU", "RNN"])
 
+    def test_a_model_within_an_if_is_in_sight(self):
+        net, branches = Net(), {}
+        for name in ("then_branch", "else_branch"):
+            first, x = len(net.nodes), "x"
+            for _ in range(6):
+                x = net.op("Add", x, net.attention(net.rms_norm(x)))
+                x = net.op("Add", x, net.gelu_mlp(net.rms_norm(x)))
+            result = onnx.helper.make_empty_tensor_value_info(net.linear(x, WIDTH, 5))
+            branches[name] = onnx.helper.make_graph(net.nodes[first:], name, [], [result])
+        net.nodes = []
+        chosen = net.op("If", net.op("Greater", net.op("ReduceSum", "x", keepdims=0), 0.0), **branches)
+        for node in net.nodes:
+            node.input[:] = [name.replace("v", "top") for name in node.input]
+            node.output[:] = [name.replace("v", "top") for name in node.output]
+        drawing = self.geometry(net.save(self.folder / "m.onnx", chosen.replace("v", "top"), x=[1, 8, WIDTH]))
+        [bodies] = [box["bodies"] for box in drawing["boxes"] if box["label"] == "If"]
+        for body in bodies:
+            self.assertIn("Transformer layer ×6", [box["label"] for box in body["drawing"]["boxes"]])
+        self.assertGreaterEqual(min(1100 / drawing["width"], 900 / drawing["height"]), 0.75)
+
     def test_what_is_only_measured_gets_no_box(self):
         net = Net()
         size = net.op("Shape", net.op("Transpose", "x"))
