@@ -61,9 +61,9 @@ Outline::Outline(GraphDataPtr graph, const Switches& switches, const Progress& p
     build_scopes(draft, progress);
     if (found) {
         title_scopes(draft);
-        describe_contents(draft);
         set_samples_apart(draft);
-        part_labels_ = label_lone_parts(draft);
+        describe_contents(draft);
+        lone_parts_ = find_lone_parts(draft);
     }
     openings_ = choose_first_view(draft);
     for (size_t scope = 1; scope < draft.scopes.size() && !switches.folds.empty(); ++scope) {
@@ -87,7 +87,9 @@ void Outline::index_scopes(std::vector<Scope> scopes) {
     ranges_.resize(scopes.size());
     scope_of_item_.resize(flow_.items().size());
     position_.resize(flow_.items().size());
-    std::unordered_map<std::string, int> uses_of_key;
+    // The first with a key keeps it unchanged.
+    std::unordered_map<std::string_view, int> uses_of_key;
+    uses_of_key.reserve(scopes.size());
     std::vector<std::pair<int, size_t>> stack = {{0, 0}};
     while (!stack.empty()) {
         const int at = stack.back().first;
@@ -132,9 +134,9 @@ std::string_view Outline::own_name(int item) const {
     return has_own_name_[item] ? std::string_view(names_->names[names_->of_item[item]].label) : std::string_view();
 }
 
-std::string_view Outline::part_label(int item) const {
-    const auto found = part_labels_.find(item);
-    return found == part_labels_.end() ? std::string_view() : found->second;
+const LonePart* Outline::lone_part(int item) const {
+    const auto found = lone_parts_.find(item);
+    return found == lone_parts_.end() ? nullptr : &found->second;
 }
 
 std::string Outline::key_of(Member member) const {
@@ -162,9 +164,18 @@ std::vector<int> Outline::items_under(std::string_view path) const {
         const std::span<const int> items = items_of(int(*found - names_->names.size()));
         return {items.begin(), items.end()};
     }
+    // A module that several blocks call has a name for each.
     std::vector<int> items;
+    const int depth = names_->names[*found].depth;
+    const bool is_found = names_->names[*found].is_found;
+    std::vector<bool> is_under(names_->names.size());
+    for (int name = 0; name < int(is_under.size()); ++name) {
+        is_under[name] = names_->ancestor(name, depth) == int(*found);
+        for (int above = name; above > 0 && !is_found && !is_under[name]; above = names_->names[above].parent)
+            is_under[name] = !names_->names[above].is_found && paths[above] == paths[*found];
+    }
     for (int item = 0; item < int(names_->of_item.size()); ++item)
-        if (names_->ancestor(names_->of_item[item], names_->names[*found].depth) == int(*found))
+        if (is_under[names_->of_item[item]])
             items.push_back(item);
     return items;
 }

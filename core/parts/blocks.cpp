@@ -28,6 +28,7 @@ struct Contents {
     bool has_skip = false;
     bool has_branches = false;
     bool has_upsampling = false;
+    bool mixes_tokens = false;
 };
 
 class BlockMaker {
@@ -51,6 +52,7 @@ public:
             if (part->kind == PartKind::Attention && !contents.attention)
                 contents.attention = part;
             contents.has_upsampling |= raises_resolution(*part);
+            contents.mixes_tokens |= part->flag("mixes_tokens");
             contents.has_cross |= part->flag("cross");
             contents.has_excitation |= part->kind == PartKind::SqueezeExcite;
             contents.last_layer = unit.is_layer ? part : contents.last_layer;
@@ -62,9 +64,13 @@ public:
     }
 
     ModelPart block_of(PartKind kind, const Span& span) const {
-        const Contents contents = contents_of(span);
+        Contents contents = contents_of(span);
         const Unit& first = unit_at(span.chain, span.begin);
-        ModelPart part{kind, title_of(contents), {}, nodes_of(span)};
+        ModelPart part{.kind = kind, .nodes = nodes_of(span)};
+        // Attention may lie beside the MLP, and so off the chain.
+        for (size_t at = 0; at < part.nodes.size() && !contents.attention; ++at)
+            contents.attention = survey_.owner(part.nodes[at], PartKind::Attention);
+        part.title = title_of(contents);
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
         if (contents.last_layer && contents.last_layer->number("out"))
@@ -76,6 +82,8 @@ public:
         for (const ModelPart* convolution : contents.convolutions)
             if (!part.number("stride"))
                 part.add("stride", convolution->number("stride"));
+        if (contents.last_layer && contents.last_layer->kind == PartKind::Recurrent && !contents.attention)
+            std::ranges::copy(contents.last_layer->facts, std::back_inserter(part.facts));
         part.facts.push_back({"squeeze_excite", contents.has_excitation});
         return part;
     }
@@ -104,12 +112,13 @@ public:
         if (fork < 0 || rows < 2)
             return {};
         const ValueId source = chains_.units[size_t(fork)].output;
-        return {PartKind::Branches,
-                "Parallel branches",
-                {{"branches", rows}},
-                stream_.between({source}, join.output),
-                source,
-                join.output};
+        ModelPart part{PartKind::Branches, "Parallel branches", {}, stream_.between({source}, join.output), source,
+                       join.output};
+        // Some may have no layer.
+        part.add("branches", std::ranges::count_if(join.sources, [&](int last) {
+                     return std::ranges::count(part.nodes, chains_.units[size_t(last)].nodes.front()) > 0;
+                 }));
+        return part;
     }
 
     const Unit& unit_at(const Chain& chain, int position) const {
@@ -137,9 +146,11 @@ private:
         if (contents.attention && !contents.convolutions.empty())
             return "Conv and attention block";
         if (contents.attention)
-            return contents.has_cross && contents.attention->flag("causal") ? "Decoder layer" : "Transformer layer";
+            return contents.has_cross && !contents.attention->flag("cross") ? "Decoder layer" : "Transformer layer";
         if (!contents.convolutions.empty())
             return title_of_convolutions(contents);
+        if (contents.mixes_tokens)
+            return "Mixer layer";
         if (contents.call)
             return contents.call->type;
         if (contents.last_layer && contents.last_layer->kind == PartKind::StateSpace)
@@ -152,21 +163,31 @@ private:
     /// With the short chains beside it that serve it alone: shortcuts and branches.
     std::vector<NodeId> nodes_of(const Span& span) const {
         constexpr size_t kLongestSide = 8;
-        std::set<int> inside(span.chain.units.begin() + span.begin, span.chain.units.begin() + span.end);
         const int own_chain = unit_at(span.chain, span.begin).chain;
+        std::set<int> sides;
+        const auto is_inside = [&](int at) {
+            const Unit& unit = chains_.units[size_t(at)];
+            return unit.chain == own_chain ? unit.position >= span.begin && unit.position < span.end
+                                           : sides.contains(at);
+        };
         std::vector<NodeId> nodes;
         // Downwards in number, so all the readers of a unit come before it.
-        std::set<int, std::greater<>> pending(inside.begin(), inside.end());
+        std::set<int, std::greater<>> pending;
+        const auto add = [&](const Unit& unit) {
+            nodes.insert(nodes.end(), unit.nodes.begin(), unit.nodes.end());
+            for (const int source : unit.sources)
+                if (chains_.units[size_t(source)].chain != own_chain)
+                    pending.insert(source);
+        };
+        for (int position = span.begin; position < span.end; ++position)
+            add(unit_at(span.chain, position));
         for (const int at : pending) {
             const Unit& unit = chains_.units[size_t(at)];
-            const bool is_side =
-                unit.chain != own_chain && chains_.all[size_t(unit.chain)].marks.size() <= kLongestSide &&
-                std::ranges::all_of(unit.readers, [&inside](int reader) { return inside.contains(reader); });
-            if (!is_side && !inside.contains(at))
-                continue;
-            inside.insert(at);
-            nodes.insert(nodes.end(), unit.nodes.begin(), unit.nodes.end());
-            pending.insert(unit.sources.begin(), unit.sources.end());
+            if (chains_.all[size_t(unit.chain)].marks.size() <= kLongestSide &&
+                std::ranges::all_of(unit.readers, is_inside)) {
+                sides.insert(at);
+                add(unit);
+            }
         }
         return nodes;
     }
@@ -206,6 +227,12 @@ void find_blocks(Survey& survey) {
         survey.progress.check();
         add_residuals(maker, chain, blocks);
         for (const Repeat& repeat : find_repeats(survey, maker.chains(), chain)) {
+            // The last layer of one branch is no block with all the others.
+            const auto joins = [&](size_t at) {
+                return maker.contents_of({chain, repeat.cuts[at], repeat.cuts[at + 1]}).has_branches;
+            };
+            if (!joins(0) && joins(repeat.cuts.size() - 2) && (repeat.is_nested || repeat.cuts.size() == 3))
+                continue;
             Stack& stack = survey.parts.stacks.emplace_back(Stack{{}, repeat.is_nested});
             for (size_t at = 0; at + 1 < repeat.cuts.size(); ++at) {
                 stack.blocks.push_back(survey.parts.all.size() + blocks.size());

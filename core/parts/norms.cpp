@@ -165,6 +165,16 @@ void add_by_axes(Survey& survey, ValueId input, ValueId output, const Sizes& axe
                  with_affine(stream, output));
 }
 
+/// Whether all that reads the value multiplies it by 1.
+bool has_unit_scale(const Stream& stream, ValueId value) {
+    const NodeId product = stream.only_reader(value);
+    ValueId scale = stream.operand(product, 1);
+    for (int step = 0; step < Stream::kLongestWalk; ++step)
+        if (!stream.number(scale) && (stream.code(scale) == Expand || is_layout(stream.code(scale))))
+            scale = stream.operand(stream.producer(scale), 0);
+    return stream.code(product) == Mul && stream.number(scale) == 1;
+}
+
 void add_spelled_out(Survey& survey, NodeId root) {
     const Stream& stream = survey.stream;
     const std::optional<Spread> spread = spread_behind(stream, stream.operand(root, 0));
@@ -175,9 +185,15 @@ void add_spelled_out(Survey& survey, NodeId root) {
         return add_norm(survey, "RMSNorm", spread->source, with_affine(stream, output));
     const Sizes axes = stream.numbers(stream.operand(spread->reduction, 1))
                            .value_or(stream.attributes(spread->reduction).integers("axes"));
-    // Over the batch it is a batch normalisation that is being trained.
     if (std::ranges::count(axes, 0) == 0)
-        add_by_axes(survey, spread->source, output, axes);
+        return add_by_axes(survey, spread->source, output, axes);
+    // Over the batch it is a batch normalisation that is being trained. But XLA's front ends use one without
+    // weights for a layer norm, and scale its result.
+    const ValueId plain = with_affine(stream, output);
+    const ValueId scaled = with_affine(stream, plain);
+    if ((scaled != plain || stream.size(spread->source, 0) == 1) && axes.size() < 3 &&
+        has_unit_scale(stream, output))
+        add_norm(survey, "LayerNorm", spread->source, scaled);
 }
 
 void add_fused(Survey& survey, NodeId node, std::string title, std::optional<int64_t> groups = {}) {
@@ -193,7 +209,6 @@ void find_norms(Survey& survey) {
     constexpr double kRoot = 0.5;
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order()) {
-        const ValueId x = stream.operand(node, 0);
         switch (stream.code(node)) {
         case Sqrt: add_spelled_out(survey, node); break;
         case Pow:
@@ -214,12 +229,13 @@ void find_norms(Survey& survey) {
         case GroupNorm:
         case SkipGroupNorm: add_fused(survey, node, "GroupNorm", stream.attributes(node).integer("groups")); break;
         case MeanVarianceNormalization:
-            add_by_axes(survey, x, stream.result(node), stream.attributes(node).integers("axes"));
+            add_by_axes(survey, stream.operand(node, 0), stream.result(node),
+                        stream.attributes(node).integers("axes"));
             break;
         case InstanceNormalization:
-            if (const NodeId grouping = grouping_of(stream, x); grouping != NodeId::None)
+            if (const NodeId grouping = grouping_of(stream, stream.operand(node, 0)); grouping != NodeId::None)
                 add_norm(survey, "GroupNorm", stream.operand(grouping, 0), regrouped(stream, stream.result(node)),
-                         stream.size(x, 1));
+                         stream.size(stream.operand(node, 0), 1));
             else
                 add_fused(survey, node, "InstanceNorm");
             break;

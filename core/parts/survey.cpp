@@ -94,7 +94,10 @@ std::vector<NodeId> find_idle_casts(const GraphData& graph, const Facts& facts) 
 } // namespace
 
 Survey::Survey(const Stream& of_stream, const Progress& with_progress)
-    : stream(of_stream), progress(with_progress), owners_(of_stream.graph().node_count(), -1) {}
+    : stream(of_stream), progress(with_progress), owners_(of_stream.graph().node_count(), -1) {
+    constexpr size_t kUsualPart = 4;
+    parts.all.reserve(stream.order().size() / kUsualPart);
+}
 
 void Survey::add(ModelPart part) {
     if (part.nodes.empty())
@@ -165,7 +168,7 @@ Parts recognise(const GraphData& graph, const Facts& facts, const Progress& prog
 Parts find_parts(const GraphData& graph, const Facts& facts, const Progress& progress) {
     return recognise(graph, facts, progress,
                      {find_norms, find_rotations, find_attention, find_activations, find_cells,
-                      find_squeeze_excites, find_mlps, find_experts, find_layers, find_blocks});
+                      find_squeeze_excites, find_mlps, find_experts, find_layers, find_box_steps, find_blocks});
 }
 
 Parts find_attention_parts(const GraphData& graph, const Facts& facts, const Progress& progress) {
