@@ -298,13 +298,11 @@ OperatorRows xla_layout_operators() {
         {{"get_dimension_size"}, OpCode::Shape, size_of_axis, {"data"}},
         {{"copy", "optimization_barrier"}, Identity, hand_on, many},
         {{"top_k", "topk"}, TopK, top_k},
-        {.types = {"all_gather", "all_to_all", "collective_permute", "collective_broadcast", "replica_id",
-                   "partition_id", "after_all", "create_token", "real_dynamic_slice", "dynamic_pad"},
+        {.types = {"after_all", "create_token", "real_dynamic_slice", "dynamic_pad"},
          .meaning = only_stated_types,
          .inputs = many,
          .family = OpFamily::Data},
-        {.types = {"all_reduce", "reduce_scatter", "sort", "rng", "rng_bit_generator", "select_and_scatter",
-                   "triangular_solve", "map"},
+        {.types = {"sort", "rng", "rng_bit_generator", "select_and_scatter", "triangular_solve", "map"},
          .meaning = only_stated_types,
          .inputs = many},
         {.types = {"infeed", "outfeed", "send", "recv"}, .inputs = many, .has_effect = true},
@@ -329,7 +327,7 @@ OperatorRows xla_layout_operators() {
 OperatorRows xla_operators(std::string (*spell)(std::string_view name)) {
     OperatorRows all;
     for (const auto part : {xla_element_operators, xla_layout_operators, xla_window_operators,
-                            xla_indexing_operators, xla_control_operators}) {
+                            xla_indexing_operators, xla_control_operators, xla_collective_operators}) {
         for (OperatorRow& row : part()) {
             for (const char*& type : row.types)
                 type = lasting(spell(type));

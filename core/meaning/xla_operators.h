@@ -17,9 +17,12 @@ OperatorRows xla_layout_operators();
 OperatorRows xla_window_operators();
 OperatorRows xla_indexing_operators();
 OperatorRows xla_control_operators();
+OperatorRows xla_collective_operators();
 
 /// Names the one operator of a reduction's body, and so chooses its row.
 inline constexpr const char* kAppliedOperator = "applies";
+/// Says that a convolution stands for a product of matrices, and so chooses its row.
+inline constexpr const char* kIsProduct = "is_product";
 
 /// The numbers of the first of these attributes that is set.
 Sizes listed(const Translation& t, std::initializer_list<std::string_view> names, Sizes otherwise = {});
@@ -32,6 +35,8 @@ Dims stated_shape(Translation& t, size_t port = 0);
 /// Gives all results their declared types, and nothing more. `form` says why.
 void give_stated_types(Translation& t, const std::string& form);
 void only_stated_types(Translation& t);
+/// Gives all results their declared types at no cost, and no values.
+void move_unknowably(Translation& t);
 
 /// Axis i of `x` becomes axis `places[i]` of `rank` axes. The others have a size of 1.
 Local spread(Translation& t, Local x, const Sizes& places, int64_t rank);
@@ -58,6 +63,8 @@ struct SlidingWindow {
 /// `labels` names the axes of the operand, the weight and the result: "b01f_01io->b01f".
 Local convolved(Translation& t, Local x, Local weight, std::string_view labels, SlidingWindow window,
                 int64_t groups);
+/// Of the node's first two operands, by its attributes.
+Local convolution_of(Translation& t);
 /// The largest element or the sum of each window. The lists have an entry for every axis.
 Local pooled(Translation& t, OpCode combiner, Local x, const Sizes& sizes, SlidingWindow window);
 

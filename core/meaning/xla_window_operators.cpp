@@ -115,15 +115,123 @@ SlidingWindow window_of(const Translation& t) {
             listed(t, {"window_reversal", "reverse", "rhs_reversal"})};
 }
 
+/// The axes that the labels of a convolution name: the two with letters first, and then those of space.
+struct LabelledAxes {
+    LabelledAxes(Translation& t, std::string_view labels) {
+        const size_t middle = labels.find('_');
+        const size_t arrow = labels.find("->");
+        if (arrow == std::string_view::npos || middle > arrow)
+            t.lack(cat("with the axes ", quote(labels)));
+        input = axes_labelled(t, labels.substr(0, middle), "bf");
+        weight = axes_labelled(t, labels.substr(middle + 1, arrow - middle - 1), "oi");
+        result = axes_labelled(t, labels.substr(arrow + 2), "bf");
+        if (input.size() != result.size() || weight.size() != result.size())
+            t.lack(cat("with the axes ", quote(labels)));
+    }
+
+    Sizes input;
+    Sizes weight;
+    Sizes result;
+};
+
+/// What an axis of space is to a product of matrices that is written as a convolution, as a TPU's compiler writes
+/// all.
+enum class ProductRole : uint8_t { None, Batch, Summed, OfInput, OfWeight };
+
+ProductRole role_in_product(const SlidingWindow& window, size_t axis, int64_t extent, int64_t size) {
+    const int64_t stride = window.strides[axis];
+    const int64_t dilation = window.dilations[axis];
+    const int64_t spacing = window.input_dilations[axis];
+    const int64_t before = window.padding[2 * axis];
+    const bool is_plain = before == 0 && window.reversals[axis] == 0;
+    const bool is_full = before == size - 1 && window.reversals[axis] != 0;
+    if (before != window.padding[2 * axis + 1] || (!is_plain && !is_full))
+        return ProductRole::None;
+    if (dilation == 1 && spacing == 1) {
+        if (stride == 1 && size == 1)
+            return ProductRole::OfInput;
+        if (is_plain)
+            return extent == size ? ProductRole::Summed : ProductRole::None;
+        return stride == 1 && extent == 1 ? ProductRole::OfWeight : ProductRole::None;
+    }
+    // The gaps let window i meet only element i.
+    const bool pairs_plainly =
+        is_plain && spacing == size && std::min(stride, dilation) == 1 && std::max(stride, dilation) == size - 1;
+    const bool pairs_fully = is_full && spacing == size - 1 && stride == size && dilation == 1;
+    return extent == size && (pairs_plainly || pairs_fully) ? ProductRole::Batch : ProductRole::None;
+}
+
+/// None unless it is one. A window of 1, or one that covers its operand, may as well be a real convolution's.
+Local convolution_as_product(Translation& t, Local x, Local weight, SlidingWindow window) {
+    const LabelledAxes axes(t, t.text("dim_labels"));
+    const auto rank = std::ssize(axes.result);
+    complete(t, window, size_t(rank) - 2);
+    const Dims extents = shape_of_rank(t, x, rank);
+    const Dims sizes = shape_of_rank(t, weight, rank);
+
+    Contraction pairs{{axes.input[1]}, {axes.weight[1]}};
+    // The axis of the result that each axis becomes. One of size 1 that the product lacks is left out at the end.
+    Sizes batch_places;
+    std::map<int64_t, int64_t> input_places = {{axes.input[0], axes.result[0]}};
+    std::map<int64_t, int64_t> weight_places = {{axes.weight[0], axes.result[1]}};
+    Sizes unit_input_axes;
+    Sizes unit_weight_axes;
+    bool is_surely_product = t.flag(kIsProduct);
+    for (size_t at = 2; at < size_t(rank); ++at) {
+        const std::optional<int64_t> extent = extents[axes.input[at]].number();
+        const std::optional<int64_t> size = sizes[axes.weight[at]].number();
+        const ProductRole role =
+            extent && size ? role_in_product(window, at - 2, *extent, *size) : ProductRole::None;
+        if (role == ProductRole::None)
+            return Local::None;
+        is_surely_product |= role == ProductRole::Batch || role == ProductRole::OfWeight;
+        if (role == ProductRole::Batch) {
+            pairs.batch_of_a.push_back(axes.input[at]);
+            pairs.batch_of_b.push_back(axes.weight[at]);
+            batch_places.push_back(axes.result[at]);
+        } else if (role == ProductRole::Summed) {
+            pairs.summed_of_a.push_back(axes.input[at]);
+            pairs.summed_of_b.push_back(axes.weight[at]);
+        } else if (role == ProductRole::OfInput) {
+            input_places.emplace(axes.input[at], axes.result[at]);
+            unit_weight_axes.push_back(axes.weight[at]);
+        } else {
+            weight_places.emplace(axes.weight[at], axes.result[at]);
+            unit_input_axes.push_back(axes.input[at]);
+        }
+    }
+    if (!is_surely_product)
+        return Local::None;
+
+    const auto without = [&t](Local operand, const Sizes& units, std::initializer_list<Sizes*> lists) {
+        for (Sizes* list : lists)
+            for (int64_t& axis : *list)
+                axis -= std::ranges::count_if(units, [own = axis](int64_t unit) { return unit < own; });
+        return squeezed(t, operand, units);
+    };
+    x = without(x, unit_input_axes, {&pairs.summed_of_a, &pairs.batch_of_a});
+    weight = without(weight, unit_weight_axes, {&pairs.summed_of_b, &pairs.batch_of_b});
+    Sizes places = batch_places;
+    for (const auto* own : {&input_places, &weight_places})
+        for (const auto& [axis, place] : *own)
+            places.push_back(place);
+    return spread(t, contracted(t, x, weight, pairs), places, rank);
+}
+
+/// Each group of the batch meets its own filters, as if it were a group of the features.
+Local with_batch_groups_as_features(Translation& t, Local x, int64_t groups) {
+    const Sizes order = LabelledAxes(t, t.text("dim_labels")).input;
+    x = permuted(t, x, order);
+    const Dims shape = t.shape(x);
+    const Expr batch = floor_div(shape[0], groups);
+    Sizes swap = first_axes(shape.rank() + 1);
+    std::swap(swap[0], swap[1]);
+    x = permuted(t, reshaped(t, x, Dims{groups, batch} + shape.slice(1)), swap);
+    return permuted(t, reshaped(t, x, Dims{batch, shape[1] * groups} + shape.slice(2)), inverse_of(order));
+}
+
 void convolution(Translation& t) {
-    const SlidingWindow window = window_of(t);
-    if (t.integer("batch_group_count", 1) != 1)
-        return give_stated_types(t, "with groups of batches");
-    if (!are_ones(window.input_dilations) && !are_ones(window.strides))
-        return give_stated_types(t, "with strides over a dilated operand");
-    const DType dtype = stated_dtype(t);
-    t.give(convolved(t, converted(t, t.in(0), dtype), converted(t, t.in(1), dtype), t.text("dim_labels"), window,
-                     t.integer("feature_group_count", 1)));
+    t.give(convolution_of(t));
 }
 
 /// Whether starting from it changes nothing.
@@ -296,18 +404,15 @@ Local reduced_by(Translation& t, OpCode combiner, Local x, const Sizes& axes, bo
 
 Local convolved(Translation& t, Local x, Local weight, std::string_view labels, SlidingWindow window,
                 int64_t groups) {
-    const size_t middle = labels.find('_');
-    const size_t arrow = labels.find("->");
-    if (arrow == std::string_view::npos || middle > arrow)
-        t.lack(cat("with the axes ", quote(labels)));
+    const LabelledAxes axes(t, labels);
     if (groups < 1)
         t.fail(cat("has ", groups, " groups"));
-    x = permuted(t, x, axes_labelled(t, labels.substr(0, middle), "bf"));
-    const Sizes order = axes_labelled(t, labels.substr(middle + 1, arrow - middle - 1), "oi");
+    x = permuted(t, x, axes.input);
+    const Sizes& order = axes.weight;
     // What sees through an adapter would find a weight that is no constant in the file's order of axes.
     const bool is_adapter = t.fact(weight).tensor || order == first_axes(std::ssize(order));
     weight = is_adapter ? permuted(t, weight, order) : t.apply(Transpose, {weight}, {{"perm", order}});
-    const Sizes back = inverse_of(axes_labelled(t, labels.substr(arrow + 2), "bf"));
+    const Sizes back = inverse_of(axes.result);
     const size_t space = back.size() - 2;
     if (space == 0 && groups == 1)
         return permuted(t, contracted(t, x, weight, {{1}, {1}}), back);
@@ -329,6 +434,26 @@ Local convolved(Translation& t, Local x, Local weight, std::string_view labels, 
                                   {"pads", positive_pads(window.padding)},
                                   {"group", groups}});
     return permuted(t, result, back);
+}
+
+Local convolution_of(Translation& t) {
+    const SlidingWindow window = window_of(t);
+    const DType dtype = stated_dtype(t);
+    Local x = converted(t, t.in(0), dtype);
+    const Local weight = converted(t, t.in(1), dtype);
+    int64_t groups = t.integer("feature_group_count", 1);
+    if (const int64_t batch_groups = t.integer("batch_group_count", 1); batch_groups != 1) {
+        if (groups != 1 || batch_groups < 1)
+            t.fail("has impossible groups");
+        x = with_batch_groups_as_features(t, x, batch_groups);
+        groups = batch_groups;
+    }
+    if (const Local product = groups == 1 ? convolution_as_product(t, x, weight, window) : Local::None;
+        product != Local::None)
+        return product;
+    if (!are_ones(window.input_dilations) && !are_ones(window.strides))
+        return t.opaque(dtype, declared_shape(t), "with strides over a dilated operand");
+    return convolved(t, x, weight, t.text("dim_labels"), window, groups);
 }
 
 Local pooled(Translation& t, OpCode combiner, Local x, const Sizes& sizes, SlidingWindow window) {
@@ -385,6 +510,11 @@ OperatorRows xla_window_operators() {
     };
     return {
         {{"convolution"}, Conv, convolution, {"x", "weight"}},
+        {.types = {"convolution"},
+         .code = MatMul,
+         .meaning = convolution,
+         .inputs = {"a", "b"},
+         .variant = kIsProduct},
         {.types = {"reduce"}, .meaning = reduce, .inputs = started, .family = OpFamily::Reduction},
         variant("reduce", "add", ReduceSum, reduce),
         variant("reduce", "multiply", ReduceProd, reduce),

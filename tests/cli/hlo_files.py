@@ -92,5 +92,43 @@ ENTRY main {
 """
 
 
+LIBRARIES = """HloModule libraries
+flip {
+  p = f32[2,3] parameter(0)
+  ROOT n = f32[2,3] negate(p)
+}
+ENTRY main {
+  x = f32[2,3] parameter(0)
+  w = f32[4,3] parameter(1)
+  start = ((f32[2,3]), f32[2,3], s32[]) async-start(x), calls=flip
+  done = f32[2,3] async-done(start)
+  gemm = (f32[2,4], s8[64]) custom-call(x, w), custom_call_target="__cublas$gemm",
+      backend_config={"gemm_backend_config":{"alpha_real":2,"beta":0,"epilogue":"DEFAULT","dot_dimension_numbers":
+      {"lhs_contracting_dimensions":["1"],"rhs_contracting_dimensions":["1"],"lhs_batch_dimensions":[]}}}
+  y = f32[2,4] get-tuple-element(gemm), index=0
+  cutting = ((f32[2,4]), f32[1,4], s32[]) slice-start(y), slice={[0:1], [0:4]}
+  cut = f32[1,4] slice-done(cutting)
+  best = (f32[2,2], s32[2,2]) custom-call(y), custom_call_target="TopK"
+  top = f32[2,2] get-tuple-element(best), index=0
+  ROOT out = (f32[2,3], f32[1,4], f32[2,2]) tuple(done, cut, top)
+}
+"""
+
+COLLECTIVES = """HloModule collectives
+sum {
+  a = f32[] parameter(0)
+  b = f32[] parameter(1)
+  ROOT c = f32[] add(a, b)
+}
+ENTRY main {
+  x = f32[2,3] parameter(0)
+  start = (f32[2,3], f32[8,3]) all-gather-start(x), dimensions={0}, replica_groups={{0,1,2,3}}
+  all = f32[8,3] all-gather-done(start)
+  part = f32[2,3] reduce-scatter(all), dimensions={0}, replica_groups={{0,1,2,3}}, to_apply=sum
+  ROOT moved = f32[2,3] collective-permute(part), source_target_pairs={{0,1},{1,0}}
+}
+"""
+
+
 def fuzz_targets(_folder):
-    return [("model.hlo", [text.encode() for text in (OPTIMISED, CONTROL, WINDOWS)], "")]
+    return [("model.hlo", [text.encode() for text in (OPTIMISED, CONTROL, WINDOWS, LIBRARIES, COLLECTIVES)], "")]

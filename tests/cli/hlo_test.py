@@ -45,6 +45,53 @@ class Modules(TextCase):
         self.assert_computes(text, {"x": x, "w": w}, [np.einsum("bi,iho->bho", x[..., 0], w)])
         self.assertEqual(self.json("cost", self.write(text))["macs"], 2 * 3 * 4 * 5)
 
+    def product(self, x, w, result, settings):
+        x_type, w_type, y_type = (f"f32{list(shape)}" for shape in (x.shape, w.shape, result.shape))
+        text = f"""HloModule m
+            ENTRY main {{
+              x = {x_type} parameter(0)
+              w = {w_type} parameter(1)
+              y = {y_type} convolution(x, w), {settings}
+            }}"""
+        self.assert_computes(text, {"x": x, "w": w}, [result])
+        return self.write(text)
+
+    def test_the_products_of_a_tpu_are_products(self):
+        """XLA's dot_as_convolution_util gives the windows for axes that are kept, summed and of the batch."""
+        origin = 'metadata={op_name="jit(f)/convnext/dot_general"}'
+        x, w = self.random(3, 4, 2, 5), self.random(3, 4, 5, 6)
+        for window in "stride=2x3 lhs_dilate=3x4", "stride=3x4 pad=2_2x3_3 lhs_dilate=2x3 rhs_reversal=1x1":
+            model = self.product(x, w, x @ w, f"window={{size=3x4 {window}}}, dim_labels=01bf_01io->01bf, {origin}")
+            self.assertEqual(self.json("cost", model)["macs"], 3 * 4 * 2 * 5 * 6)
+        w = self.random(1, 2, 5, 6)
+        result = np.einsum("bshd,hdo->bso", x, w[0])[..., None]
+        model = self.product(x, w, result, f"window={{size=1x2}}, dim_labels=b01f_01io->b0f1, {origin}")
+        self.assertRegex(self.call("node", model, "y").stdout, r"Meaning +MatMul")
+        self.call("find", model, "op:MatMul")
+
+    def test_a_real_convolution_of_one_element_stays_one(self):
+        x, w = self.random(2, 3, 5), self.random(1, 5, 6)
+        settings = 'window={size=1}, dim_labels=b0f_0io->b0f, metadata={op_name="jit(f)/dot/conv_general_dilated"}'
+        self.call("find", self.product(x, w, x @ w[0], settings), "op:Conv")
+
+    def test_groups_of_the_batch(self):
+        x, w = self.random(4, 3, 5), self.random(1, 5, 6)
+        result = np.concatenate([x[:2] @ w[0, :, :3], x[2:] @ w[0, :, 3:]], -1)
+        self.product(x, w, result, "window={size=1}, dim_labels=b0f_0io->b0f, batch_group_count=2")
+
+    def test_asynchronous_operations_and_calls_of_libraries(self):
+        x, w = self.random(2, 3), self.random(4, 3)
+        product = 2 * x @ w.T
+        self.assert_computes(files.LIBRARIES, {"x": x, "w": w}, [-x, product[:1], np.sort(product)[:, :1:-1]])
+        self.assertEqual(self.json("cost", self.write(files.LIBRARIES))["macs"], 2 * 3 * 4)
+
+    def test_collectives_have_a_cost_and_no_values(self):
+        model = self.write(files.COLLECTIVES)
+        self.assertIn("no problems", self.call("check", model).stdout)
+        cost = self.json("cost", model)
+        self.assertEqual((cost["flops"], cost["complete"]), (8 * 3, True))
+        self.assertIn("across devices", self.call("eval", model, "--random", "-o", self.folder, code=2).stderr)
+
     def test_batch_normalisation_and_its_gradient(self):
         text = """HloModule m
             ENTRY main {
@@ -102,6 +149,7 @@ class RealFiles(TextCase):
     def test_a_module_that_is_cut_short(self):
         path = SAMPLES / "llama3_tpu_first_2000_lines.txt"
         self.assert_mostly_understood(path)
+        self.assertEqual([node["op_type"] for node in self.json("cost", path)["left_out"]], ["custom-call"])
         self.assertIn("line 2000", self.call("check", path, code=1).stdout)
 
 

@@ -101,6 +101,20 @@ class Meanings(TextCase):
         self.assert_computes(files.LINALG, {"x": x, "w": w}, [x @ w.T + 1, sums, (w[:3] - sums).T])
         self.assertEqual(self.json("cost", self.write(files.LINALG))["macs"], 3 * 4 * 5)
 
+    def test_the_raw_axes_of_a_convolution_and_the_sizes_of_iree(self):
+        text = """func.func @main(%x: tensor<1x3x2xf32>, %w: tensor<4x2x1xf32>) -> tensor<1x4x3xf32> {
+            %n = arith.constant 1 : index
+            %m = flow.tensor.transfer %x : tensor<1x3x2xf32>{%n} to #hal.device.promise<@device>
+            %y = "stablehlo.convolution"(%m, %w) {dimension_numbers = #stablehlo.conv<raw
+                input_batch_dimension = 0, input_feature_dimension = 2, input_spatial_dimensions = [1],
+                kernel_input_feature_dimension = 1, kernel_output_feature_dimension = 0,
+                kernel_spatial_dimensions = [2], output_batch_dimension = 0, output_feature_dimension = 1,
+                output_spatial_dimensions = [2]>} : (tensor<1x3x2xf32>, tensor<4x2x1xf32>) -> tensor<1x4x3xf32>
+            return %y : tensor<1x4x3xf32>
+        }"""
+        x, w = self.random(1, 3, 2), self.random(4, 2, 1)
+        self.assert_computes(text, {"x": x, "w": w}, [np.einsum("bsi,oi->bos", x, w[..., 0])])
+
     def test_aten(self):
         x, w = self.random(2, 6), self.random(4, 6)
         self.assert_computes(files.TORCH, {"x": x, "w": w}, [(x @ w.T + 1).reshape(2, 2, 2).mean(-1)])

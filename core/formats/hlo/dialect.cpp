@@ -5,6 +5,7 @@
 #include "core/meaning/xla_operators.h"
 
 #include <algorithm>
+#include <array>
 
 namespace nodeglass::hlo {
 namespace {
@@ -35,7 +36,7 @@ Sizes order_in_memory(Translation& t, const std::string& layout, int64_t rank) {
 void bitcast(Translation& t) {
     const Dims shape = stated_shape(t);
     if (t.dtype(t.in(0)) != stated_dtype(t) || t.shape(t.in(0)).product() != shape.product())
-        return give_stated_types(t, "to another dtype or number of elements");
+        return move_unknowably(t);
     if (cat(t.text(kOperandLayout), t.text(kResultLayout)).find("T(") != std::string::npos)
         t.withhold_values("between layouts with tiles");
     const Local stored = permuted(t, t.in(0), order_in_memory(t, t.text(kOperandLayout), t.rank(t.in(0))));
@@ -56,29 +57,60 @@ void first_operand(Translation& t) {
         t.give(port, t.apply(OpCode::Identity, {t.in(port)}));
 }
 
+void finish(Translation& t) {
+    if (t.input_count() != t.output_count())
+        return only_stated_types(t);
+    first_operand(t);
+}
+
+void run_asynchronously(Translation& t) {
+    if (t.node().details().bodies.empty())
+        return only_stated_types(t);
+    t.run(BodyRun{t.node().details().bodies.front().name, t.inputs()});
+}
+
 OperatorRows own_operators() {
     const std::vector<Slot> many = {variadic_slot("inputs")};
     return {
         {{"bitcast"}, OpCode::Reshape, bitcast, {"data"}},
         {{"copy-start"}, OpCode::Identity, start_copy},
         {{"copy-done", "add-dependency", "domain"}, OpCode::Identity, first_operand, many},
-        {.types = {"all-gather-start", "all-gather-done", "all-reduce-done", "collective-permute-start",
-                   "collective-permute-done", "async-update", "async-done", "slice-start", "slice-done"},
-         .meaning = only_stated_types,
-         .inputs = many,
-         .family = OpFamily::Data},
-        {.types = {"all-reduce-start", "async-start", "rng-get-and-update-state"},
-         .meaning = only_stated_types,
-         .inputs = many},
+        {{"async-done", "all-gather-done", "all-reduce-done", "all-to-all-done", "collective-permute-done",
+          "reduce-scatter-done", "slice-done", "dynamic-slice-done", "dynamic-update-slice-done", "fusion-done"},
+         OpCode::Identity,
+         finish,
+         many},
+        {.types = {"async-start"}, .meaning = run_asynchronously, .inputs = many, .family = OpFamily::Control},
+        {.types = {"async-update", "rng-get-and-update-state"}, .meaning = only_stated_types, .inputs = many},
         {.types = {"call"}, .inputs = many},
     };
+}
+
+/// The start of an asynchronous operation does the work, and its end hands the result on.
+OperatorRows xla_operators_and_starts() {
+    constexpr std::array kStarts = {"all-gather-start",         "all-reduce-start",           "all-to-all-start",
+                                    "collective-permute-start", "reduce-scatter-start",       "slice-start",
+                                    "dynamic-slice-start",      "dynamic-update-slice-start", "fusion-start"};
+    OperatorRows rows = xla_operators(spelled);
+    for (OperatorRow& row : rows)
+        for (const char* start : kStarts)
+            if (std::ranges::any_of(row.types, [start](const char* type) { return cat(type, "-start") == start; }))
+                row.types.push_back(start);
+    return rows;
+}
+
+void around(Translation& t, void (*meaning)(Translation&)) {
+    if (t.flag(kKeepsContext))
+        return give_stated_types(t, "whose context is handed on");
+    meaning(t);
 }
 
 } // namespace
 
 const Dialect& dialect() {
     static const Dialect own{.domain = "hlo",
-                             .operators = {own_operators, [] { return xla_operators(spelled); }},
+                             .operators = {own_operators, xla_operators_and_starts, library_calls},
+                             .around = around,
                              .title_of = xla_title,
                              .declares_every_type = true,
                              .spells_out_unpacking = false};

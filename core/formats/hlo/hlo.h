@@ -13,6 +13,13 @@ const Dialect& dialect();
 // Attributes that the reader gives a bitcast: the layouts of its operand and its result.
 inline constexpr const char* kOperandLayout = "operand_layout";
 inline constexpr const char* kResultLayout = "result_layout";
+/// Marks the start of an asynchronous operation that also gives its operands and its context, since more than its
+/// end reads it.
+inline constexpr const char* kKeepsContext = "keeps_context";
+
+OperatorRows library_calls();
+/// What those calls have in their backend_config.
+void add_configured_attributes(const std::string& config, std::vector<Attr>& attributes);
 
 /// Compound settings, such as a window, become several attributes.
 void add_attributes(const Setting& setting, std::vector<Attr>& attributes);

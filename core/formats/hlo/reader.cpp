@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 namespace nodeglass::hlo {
 namespace {
@@ -70,6 +71,35 @@ std::optional<int64_t> known_trips(std::string_view config) {
     return integer_of_text(config.substr(0, config.find_first_not_of("0123456789")));
 }
 
+/// A TPU's compiler writes every product of matrices as a convolution. The operator that it came from tells which
+/// those are, and without that a window of 1 does.
+bool is_product(const Instruction& convolution) {
+    const std::string_view window = convolution.setting("window");
+    if (window.empty())
+        return convolution.setting("feature_group_count").empty() &&
+               convolution.setting("batch_group_count").empty();
+    for (const Setting& field : settings_in(convolution.setting("metadata"))) {
+        if (field.name != "op_name")
+            continue;
+        std::string origin = lowercase(unquoted(field.value));
+        origin = origin.substr(0, origin.find_first_of("[;"));
+        origin = origin.substr(origin.rfind('/') + 1);
+        return std::ranges::any_of(std::array{"dot", "matmul", "einsum"},
+                                   [&origin](const char* word) { return origin.find(word) != std::string::npos; });
+    }
+    const bool has_tiles =
+        !convolution.leaves.empty() && convolution.leaves[0].layout.find("T(") != std::string_view::npos;
+    return has_tiles && window.starts_with("{size=") &&
+           window.find_first_not_of("1x}", window.find('=') + 1) == std::string_view::npos &&
+           convolution.setting("feature_group_count").empty();
+}
+
+/// Its type is a tuple of its operands, its results and a context.
+bool starts_with_context(const Instruction& instruction) {
+    return instruction.opcode.ends_with("-start") && instruction.opcode != "copy-start" &&
+           instruction.opcode != "all-reduce-start";
+}
+
 class ComputationReader {
 public:
     ComputationReader(Program& program, const Computation& computation)
@@ -80,6 +110,9 @@ public:
         for (const Instruction& instruction : computation_.instructions)
             if (instruction.opcode == "parameter")
                 parameters.emplace(integer_of_text(instruction.literal).value_or(0), &instruction);
+        for (const Instruction& instruction : computation_.instructions)
+            if (instruction.opcode.ends_with("-done"))
+                awaited_.insert(instruction.operands.begin(), instruction.operands.end());
         for (const auto& [number, parameter] : parameters)
             add_parameter(*parameter);
         for (const Instruction& instruction : computation_.instructions)
@@ -148,10 +181,20 @@ private:
         } else if (instruction.opcode == "constant" && instruction.leaves.size() == 1) {
             return builder_.add_constant(constant_of(define(instruction).front().value, instruction.leaves[0].type,
                                                      instruction.literal, program_.text));
+        } else if (starts_with_context(instruction) && awaited_.contains(instruction.name)) {
+            return add_node(with_results_only(instruction));
         } else {
             return add_node(instruction);
         }
         results_[instruction.name] = std::move(leaves);
+    }
+
+    /// The other leaves of a start only keep memory alive for its end.
+    static Instruction with_results_only(Instruction start) {
+        std::erase_if(start.leaves, [](const Leaf& leaf) { return leaf.path.empty() || leaf.path[0] != 1; });
+        for (Leaf& leaf : start.leaves)
+            leaf.path.erase(leaf.path.begin());
+        return start;
     }
 
     std::vector<Held> element_of(const Instruction& instruction) const {
@@ -239,6 +282,12 @@ private:
             spec.attributes.push_back({kOperandLayout, std::string(operand_layout)});
             spec.attributes.push_back({kResultLayout, std::string(instruction.leaves[0].layout)});
         }
+        if (instruction.opcode == "convolution" && is_product(instruction))
+            spec.attributes.push_back({kIsProduct, true});
+        if (instruction.opcode == "custom-call")
+            add_configured_attributes(unquoted(instruction.setting("backend_config")), spec.attributes);
+        if (starts_with_context(instruction) && !awaited_.contains(instruction.name))
+            spec.attributes.push_back({kKeepsContext, true});
         std::vector<BodyData> bodies;
         program_.state.attempt({}, [&] {
             if (instruction.opcode == "call")
@@ -282,6 +331,8 @@ private:
     GraphBuilder builder_;
     UniqueNames names_;
     std::unordered_map<std::string_view, std::vector<Held>> results_;
+    /// The starts of asynchronous operations that end in this computation.
+    std::unordered_set<std::string_view> awaited_;
     std::vector<std::pair<NodeId, BodyData>> bodies_;
     Definition definition_;
 };

@@ -75,8 +75,41 @@ AttrList list_of(Terms items, bool is_flat, Document& document) {
     return list;
 }
 
-/// From [b, 0, f]x[0, i, o]->[b, 0, f] to HLO's "b0f_0io->b0f".
+/// The labels of one tensor, from "input_batch_dimension = 0, ..., input_spatial_dimensions = [2, 3]".
+std::string raw_labels_of(Terms terms, std::initializer_list<std::pair<const char*, char>> fields) {
+    std::map<int64_t, char> labels;
+    for (size_t at = 0; at + 2 < terms.size(); ++at) {
+        for (auto [name, label] : fields) {
+            if (!terms[at].is(name))
+                continue;
+            const Terms value =
+                terms[at + 2].is(Kind::Square) ? Terms(terms[at + 2].items) : terms.subspan(at + 2, 1);
+            for (const Terms axis : between_commas(value))
+                labels[integer_of_text(axis[0].text).value_or(-1)] = label++;
+        }
+    }
+    std::string text;
+    for (const auto& [axis, label] : labels)
+        text += axis == std::ssize(text) ? label : '?';
+    return text;
+}
+
+/// From [b, 0, f]x[0, i, o]->[b, 0, f], or from the raw form of that, to HLO's "b0f_0io->b0f".
 std::string dimension_labels_of(std::string_view text) {
+    if (trimmed(text).starts_with("raw")) {
+        const std::vector<Term> terms = read_terms(text).terms;
+        return cat(raw_labels_of(terms, {{"input_batch_dimension", 'b'},
+                                         {"input_feature_dimension", 'f'},
+                                         {"input_spatial_dimensions", '0'}}),
+                   '_',
+                   raw_labels_of(terms, {{"kernel_output_feature_dimension", 'o'},
+                                         {"kernel_input_feature_dimension", 'i'},
+                                         {"kernel_spatial_dimensions", '0'}}),
+                   "->",
+                   raw_labels_of(terms, {{"output_batch_dimension", 'b'},
+                                         {"output_feature_dimension", 'f'},
+                                         {"output_spatial_dimensions", '0'}}));
+    }
     std::string labels(text);
     std::erase_if(labels, [](char c) { return std::string_view("[], \t\r\n").find(c) != std::string_view::npos; });
     std::ranges::replace(labels, 'x', '_');

@@ -80,6 +80,12 @@ bool is_dictionary(const Term& braces) {
     return items.size() == 1 ? !is_terminator(items[0].text) : items[1].is("=") || items[1].is(",");
 }
 
+/// IREE gives the open sizes of a type after it: tensor<?xf32>{%size}
+bool lists_sizes(const Term& braces) {
+    const auto is_of_list = [](const Term& item) { return item.is(Kind::Value) || item.is(","); };
+    return !braces.items.empty() && std::ranges::all_of(braces.items, is_of_list);
+}
+
 /// "%x: tensor<2xf32> {attributes} loc(...)", or only the names.
 std::vector<Definition> arguments_in(const Term& list) {
     std::vector<Definition> arguments;
@@ -192,10 +198,12 @@ private:
                 listed_ = take_types(terms, at);
             else if (term.is(":") && keyword == "outs")
                 outs_ = take_types(terms, at);
-            else if (term.is("->") || (!listed_.empty() && (term.is("to") || term.is("into"))))
+            else if (term.is("->") || (!listed_.empty() && leads_to_type(terms, at)))
                 after_arrow(take_types(terms, at), is_outermost);
             else if (term.is(":"))
                 take_types(terms, at);
+            else if (term.is(Kind::Brace) && lists_sizes(term))
+                walk(term.items, {}, false);
             else if (term.is(Kind::Brace))
                 read_braces(term, word, is_generic_ && !is_outermost);
             else if (term.is(Kind::Round))
@@ -205,6 +213,11 @@ private:
             else if (!term.is(Kind::Mark))
                 read_plain(terms, at, keyword);
         }
+    }
+
+    /// What follows may be an attribute instead, such as a device.
+    static bool leads_to_type(Terms terms, size_t at) {
+        return (terms[at].is("to") || terms[at].is("into")) && !term_at(terms, at + 1).text.starts_with('#');
     }
 
     void after_arrow(Types types, bool is_outermost) {

@@ -262,6 +262,8 @@ OperatorRows tensor_operators() {
          Identity,
          hand_on,
          many},
+        // IREE's: their further operands are sizes.
+        {{"flow.tensor.transfer", "flow.tensor.barrier", "flow.tensor.clone"}, Identity, hand_on, sized},
         {{"arith.constant", "stablehlo.constant", "mhlo.constant", "chlo.constant", "tosa.const",
           "tosa.const_shape", "torch.vtensor.literal"},
          ConstantOfShape,

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/tensorrt/tensorrt.h"
 #include "core/meaning/compounds.h"
+#include "core/meaning/rearranged.h"
 
 #include <algorithm>
 #include <array>
@@ -55,16 +56,8 @@ void give_types(Translation& t, const char* form) {
         t.give(port, t.opaque(result_dtype(t, port), declared_shape(t, port), form));
 }
 
-/// Elements of `parts`, in an order that we do not know. It costs nothing, and unlike a stand-in it keeps the flow.
 Local rearranged(Translation& t, const Locals& parts, std::optional<Dims> shape) {
-    Locals rows;
-    for (const Local part : parts)
-        if (part != Local::None)
-            rows.push_back(reshaped(t, converted(t, part, DType::Float32), {-1}));
-    if (rows.empty())
-        return t.stand_in(DType::Float32, std::move(shape));
-    const Local all = rows.size() == 1 ? rows[0] : t.adapt(Concat, rows, {{"axis", 0}});
-    return t.adapt(Gather, {all, t.stand_in(DType::Int64, std::move(shape))});
+    return nodeglass::rearranged(t, parts, std::move(shape), DType::Float32);
 }
 
 void only_types(Translation& t) {
