@@ -18,6 +18,14 @@ bool is_web_page(std::string_view text) {
                                [text](const char* tag) { return text.find(tag) != std::string_view::npos; });
 }
 
+/// As when it was copied from a page or a test.
+bool has_line_before_json(std::string_view text) {
+    const bool has_line = text.starts_with("```") || text.starts_with("//");
+    while (text.starts_with("```") || text.starts_with("//"))
+        text = trimmed(text.substr(std::min(text.find_first_of("\r\n"), text.size())));
+    return has_line && (text.starts_with('{') || text.starts_with('['));
+}
+
 } // namespace
 
 std::optional<std::string> explain_not_a_model(const Source& source) {
@@ -34,6 +42,8 @@ std::optional<std::string> explain_not_a_model(const Source& source) {
         return "is a Git LFS pointer, not the model; run \"git lfs pull\" in its repository";
     if (is_web_page(text))
         return "is an HTML web page, not a model; download the file from the page's \"raw\" or \"download\" link";
+    if (has_line_before_json(source.text("`").empty() ? source.text("/") : source.text("`")))
+        return "has a comment or a Markdown fence before its JSON, which JSON does not allow; remove those lines";
     return std::nullopt;
 }
 

@@ -22,5 +22,19 @@ RING = "digraph { a -> b -> c -> a; c -> c }"
 UNDIRECTED = "graph { a -- b -- c -- a }"
 
 
+# Labels as XLA and torchview write them.
+NETWORK = r"""digraph {
+  q [label="p0.1 \n f32[2,4,5,3]"]
+  k [label=<<b>Parameter 1</b><br/>f32[2,4,3,5]{3,2,1,0}>]
+  scores [label="dot.2 \n f32[2,4,5,5]"]
+  fc [label=<<TABLE><TR><TD>Linear<BR/>depth:1</TD><TD>input:</TD><TD>(2, 4, 5, 5)</TD></TR>
+      <TR><TD>output: </TD><TD>(2, 4, 5, 7)</TD></TR></TABLE>>]
+  conv [label="Conv2d\noutput: (2, 8, 5, 7)"]
+  mul [label=<<b>mul.3</b><br/>reshape<br/>f32[2,280]{1,0}>]
+  k -> scores
+  q -> scores -> fc -> conv -> mul
+}"""
+
+
 def fuzz_targets(folder):
-    return [("graph.dot", [text.encode() for text in (CLUSTERS, RING, UNDIRECTED)], "")]
+    return [("graph.dot", [text.encode() for text in (CLUSTERS, RING, UNDIRECTED, NETWORK)], "")]

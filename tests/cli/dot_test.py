@@ -64,6 +64,27 @@ class Graphs(harness.Case):
             result = self.call("info", self.save(text), code=None)
             self.assertNotRegex(result.stdout + result.stderr, "Format +DOT|syntax error")
 
+    def test_a_network_with_shapes_has_operators_and_a_cost(self):
+        path = self.save(files.NETWORK)
+        self.assertIn("no problems", self.call("check", path).stdout)
+        self.assertEqual(self.json("shapes", path)["values"]["scores"], {"dtype": "float32", "shape": [2, 4, 5, 5]})
+        cost = self.json("cost", path)
+        macs = {node["name"]: node["macs"] for node in cost["nodes"]}
+        self.assertEqual((macs["scores"], macs["fc"]), (2 * 4 * 5 * 5 * 3, 2 * 4 * 5 * 5 * 7))
+        # The drawing has no size of a kernel.
+        self.assertEqual(cost["unknown"], ["conv"])
+        self.assertIn("conv", self.call("find", path, "op:Conv").stdout)
+        self.assertIn("mul", self.call("find", path, "op:Reshape").stdout)
+        self.assertIn("drawing", self.call("eval", path, "--random", "--value", "fc", "-o", self.folder, code=2).stderr)
+
+    def test_a_name_alone_makes_no_operator(self):
+        self.call("find", self.save("digraph { load -> relu }"), "family:Activation", code=1)
+
+    @harness.needs_reference(SAMPLES)
+    def test_the_drawing_of_a_resnet(self):
+        self.assertEqual(self.json("info", SAMPLES / "resnet_nested.gv")["not_understood"], [])
+        self.assertRegex(self.call("explain", SAMPLES / "resnet_nested.gv").stdout, r"16 +Residual block")
+
     @harness.needs_reference(SAMPLES)
     def test_samples(self):
         self.expect_counts(SAMPLES / "gpt2_hlo.dot", 344, 431)

@@ -46,6 +46,25 @@ class Graphs(harness.Case):
     def test_an_unknown_option_takes_the_meaning_away(self):
         self.call("find", self.save(files.converted(groups="2")), "op:Conv", code=1)
 
+    def test_well_known_operators_are_counted_from_their_shapes(self):
+        def shaped(name, label, shape, *reads):
+            port = {"id": "0", "attrs": [{"key": "tensor_shape", "value": f"float32{shape}"}]}
+            return files.node(name, label, reads=reads) | {"outputsMetadata": [port]}
+
+        nodes = [
+            shaped("x", "x", [1, 4, 8, 8]),
+            shaped("w", "w", [6, 2, 3, 3]),
+            shaped("y", "aten.conv2d.default", [1, 6, 4, 4], "x", "w"),
+            shaped("z", "aten.relu_.default", [1, 6, 4, 4], "y"),
+        ]
+        cost = self.json("cost", self.save({"id": "g", "nodes": nodes}))
+        self.assertEqual((cost["macs"], cost["complete"]), (6 * 4 * 4 * 2 * 3 * 3, True))
+
+    def test_a_line_before_the_json_is_named(self):
+        path = self.save(files.plain())
+        path.write_text("// A comment\n" + path.read_text())
+        self.assertIn("comment", self.call("info", path, code=2).stderr)
+
     def test_an_edge_from_nowhere_is_reported(self):
         path = self.save({"id": "g", "nodes": [files.node("a", "A", reads=["gone"])]})
         self.assertIn('"gone"', self.call("check", path, code=1).stdout)

@@ -6,7 +6,7 @@
 
 namespace nodeglass::dot {
 
-/// It has no operators: the first line of a node's label is its type.
+/// The first line of a node's label is its type.
 const Dialect& dialect();
 ModelData read(const Reading& reading);
 
@@ -18,5 +18,8 @@ std::vector<std::string> sound_beginnings(std::string_view text, size_t line);
 
 /// The lines of a plain label, the fields of a record or the cells of an HTML table, without those that are blank.
 std::vector<std::string> lines_of(const DotAttribute& label, bool is_record, std::string_view own_name);
+
+/// The type of a node's result, from the first line after its title that states one and is not about an input.
+Type type_in(const std::vector<std::string>& lines);
 
 } // namespace nodeglass::dot

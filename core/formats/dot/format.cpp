@@ -1,4 +1,5 @@
 // Telling DOT by the words that open a graph.
+#include "core/codec/drawn_graphs.h"
 #include "core/formats/dot/dot.h"
 #include "core/io/text_file.h"
 #include "core/ops/dialect.h"
@@ -16,7 +17,8 @@ Confidence probe(const Source& source) {
 } // namespace
 
 const Dialect& dialect() {
-    static const Dialect own{.domain = "dot", .spells_out_unpacking = false, .allows_cycles = true};
+    static const Dialect own{
+        .domain = "dot", .operators = {drawn_operators}, .spells_out_unpacking = false, .allows_cycles = true};
     return own;
 }
 

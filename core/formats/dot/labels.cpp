@@ -1,5 +1,6 @@
 // The text of DOT's three kinds of label.
 #include "core/base/text.h"
+#include "core/codec/drawn_graphs.h"
 #include "core/formats/dot/dot.h"
 
 #include <algorithm>
@@ -91,6 +92,23 @@ std::vector<std::string> lines_of(const DotAttribute& label, bool is_record, std
         if (const std::string plain = without_entities(line); !trimmed(plain).empty())
             lines.emplace_back(trimmed(plain));
     return lines;
+}
+
+Type type_in(const std::vector<std::string>& lines) {
+    for (size_t at = 1; at < lines.size(); ++at) {
+        std::string_view line = lines[at];
+        if (lowercase(line).starts_with("output") && line.find(':') != std::string_view::npos)
+            line = trimmed(line.substr(line.find(':') + 1));
+        // XLA puts the layout after the shape.
+        line = line.substr(0, line.find('{'));
+        const Type type = type_of_text(line);
+        const bool is_bare =
+            (line.starts_with('(') || line.starts_with('[')) && line.find(',') != std::string_view::npos;
+        const auto is_size = [](const Dim& dim) { return dim.symbol().empty(); };
+        if (type.shape && (type.dtype != DType::Unknown || (is_bare && std::ranges::all_of(*type.shape, is_size))))
+            return type;
+    }
+    return {};
 }
 
 } // namespace nodeglass::dot

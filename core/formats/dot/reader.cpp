@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/codec/reading.h"
+#include "core/codec/drawn_graphs.h"
 #include "core/codec/text_model.h"
 #include "core/formats/dot/dot.h"
 #include "core/io/text_file.h"
@@ -63,12 +63,20 @@ std::vector<std::string> scopes_of(const DotGraph& graph) {
     return scopes;
 }
 
-NodeSpec spec_of(ReadingState& state, const DotGraph::Member& node, const std::string& name,
-                 const std::string& scope) {
-    std::vector<std::string> lines = label_of(node);
-    const std::string title = lines.empty() ? node.name : lines.front();
-    NodeSpec spec{name, state.operator_named(type_of(title))};
-    if (!lines.empty() && (title == spec.op->type || title == name))
+/// XLA names an instruction after what it came from, and then says in a line of its own which operator it is.
+std::string type_of(const DotGraph::Member& node, const std::vector<std::string>& lines, const Type& result) {
+    if (lines.empty())
+        return type_of(node.name);
+    const auto is_of_word = [](char c) { return (c >= 'a' && c <= 'z') || c == '-'; };
+    const bool names_operator =
+        result.dtype != DType::Unknown && lines.size() > 2 && std::ranges::all_of(lines[1], is_of_word);
+    return type_of(lines[names_operator ? 1 : 0]);
+}
+
+NodeSpec spec_of(const DotGraph::Member& node, std::vector<std::string> lines, OperatorPtr op,
+                 const std::string& name, const std::string& scope) {
+    NodeSpec spec{name, std::move(op)};
+    if (!lines.empty() && (lines.front() == spec.op->type || lines.front() == name))
         lines.erase(lines.begin());
     if (!lines.empty())
         spec.attributes.push_back({"label", join(lines, "; ")});
@@ -94,13 +102,27 @@ std::string text_of(const DotAttributes& attributes) {
 /// that it closes no cycle.
 GraphDataPtr build(ReadingState& state, const DotGraph& graph, const GraphPath& path) {
     const std::vector<std::string> scopes = scopes_of(graph);
+    std::vector<std::vector<std::string>> labels;
+    std::vector<Type> types;
+    for (const DotGraph::Member& node : graph.nodes) {
+        state.reading.progress.check();
+        types.push_back(type_in(labels.emplace_back(label_of(node))));
+    }
+    const bool is_network =
+        graph.is_directed && 2 * size_t(std::ranges::count_if(types, &Type::is_tensor)) > types.size();
+    std::vector<bool> is_source(types.size(), true);
+    for (const DotGraph::Edge& edge : graph.edges)
+        is_source[edge.head] = false;
+
+    DrawnOperators operators(state);
     UniqueNames names;
     std::vector<NodeSpec> specs;
     for (const DotGraph::Member& node : graph.nodes) {
-        state.reading.progress.check();
+        const size_t at = specs.size();
+        OperatorPtr op = operators.named(type_of(node, labels[at], types[at]), is_network, is_source[at]);
         const std::string name = names.take(node.name.empty() ? "node" : printable(node.name));
-        specs.push_back(
-            spec_of(state, node, name, node.cluster == DotGraph::kNoCluster ? "" : scopes[node.cluster]));
+        specs.push_back(spec_of(node, std::move(labels[at]), std::move(op), name,
+                                node.cluster == DotGraph::kNoCluster ? "" : scopes[node.cluster]));
         specs.back().outputs = {name};
     }
     for (const DotGraph::Edge& edge : graph.edges) {
@@ -111,8 +133,12 @@ GraphDataPtr build(ReadingState& state, const DotGraph& graph, const GraphPath& 
             reader.details.rt_info.emplace_back(cat("edge ", reader.inputs.size() - 1), std::move(text));
     }
     GraphBuilder builder(path, state.model.read_problems);
-    for (NodeSpec& spec : specs)
-        builder.add_node(std::move(spec));
+    for (size_t at = 0; at < specs.size(); ++at) {
+        const std::string value = specs[at].name;
+        builder.add_node(std::move(specs[at]));
+        if (is_network)
+            builder.declare(value, types[at]);
+    }
     builder.name_nodes();
     builder.graph().name = graph.name;
     return builder.finish();

@@ -1,5 +1,6 @@
 // Telling Model Explorer's JSON by the keys that only it has together.
 #include "core/base/text.h"
+#include "core/codec/drawn_graphs.h"
 #include "core/formats/explorer/explorer.h"
 #include "core/ops/dialect.h"
 
@@ -28,7 +29,8 @@ Confidence probe(const Source& source) {
 } // namespace
 
 const Dialect& dialect() {
-    static const Dialect own{.domain = "explorer", .spells_out_unpacking = false, .allows_cycles = true};
+    static const Dialect own{
+        .domain = "explorer", .operators = {drawn_operators}, .spells_out_unpacking = false, .allows_cycles = true};
     return own;
 }
 

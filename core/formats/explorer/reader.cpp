@@ -1,6 +1,6 @@
 #include "core/base/text.h"
+#include "core/codec/drawn_graphs.h"
 #include "core/codec/json_model.h"
-#include "core/codec/reading.h"
 #include "core/formats/explorer/explorer.h"
 #include "core/tensor/array.h"
 
@@ -116,7 +116,7 @@ Tensor weight_of(const Result& result, const std::string* text) {
 class GraphReader {
 public:
     GraphReader(ReadingState& state, const Json& graph, const GraphPath& path)
-        : state_(state), graph_(graph), builder_(path, state.model.read_problems) {}
+        : state_(state), graph_(graph), builder_(path, state.model.read_problems), drawn_(state) {}
 
     GraphDataPtr read() {
         list_vertices();
@@ -127,7 +127,8 @@ public:
                 operators.push_back(&vertex);
         for (const Vertex* vertex : operators) {
             state_.attempt(builder_.path(), [&] {
-                if (vertex->label != "GraphOutputs" || !vertex->results.empty())
+                const bool is_output = vertex->label == "GraphOutputs" || vertex->label == "Graph Outputs";
+                if (!is_output || !vertex->results.empty())
                     return add_operator(*vertex);
                 for (const std::string& value : operands_of(*vertex))
                     if (!value.empty())
@@ -185,7 +186,12 @@ private:
     }
 
     static bool is_source(const Vertex& vertex) { return list_at(*vertex.json, "incomingEdges").empty(); }
-    static bool is_input(const Vertex& vertex) { return vertex.label == "GraphInputs" && is_source(vertex); }
+    static bool has_shape(const Vertex& vertex) {
+        return !vertex.results.empty() && vertex.results.begin()->second.type.shape;
+    }
+    static bool is_input(const Vertex& vertex) {
+        return (vertex.label == "GraphInputs" || vertex.label == "Graph Inputs") && is_source(vertex);
+    }
 
     bool add_inputs(const Vertex& vertex) {
         if (is_input(vertex))
@@ -252,7 +258,8 @@ private:
         const Metadata attributes = attributes_of(*vertex.json);
         NodeSpec spec{vertex.id, borrowed_operator(vertex.label, attributes), operands_of(vertex)};
         if (!spec.op)
-            spec.op = state_.operator_named(vertex.label.empty() ? "node" : vertex.label);
+            spec.op = drawn_.named(vertex.label.empty() ? "node" : vertex.label,
+                                   has_shape(vertex) && !is_of_tflite_, is_source(vertex));
         for (const auto& [port, result] : vertex.results)
             spec.outputs.push_back(result.value);
         for (const auto& [key, text] : attributes)
@@ -271,6 +278,7 @@ private:
     ReadingState& state_;
     const Json& graph_;
     GraphBuilder builder_;
+    DrawnOperators drawn_;
     std::vector<Vertex> vertices_;
     std::unordered_map<std::string, size_t> positions_;
     UniqueNames names_;

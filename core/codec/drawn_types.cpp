@@ -1,11 +1,11 @@
-// Types as the adapters of Model Explorer spell them.
+// Types as the tools that draw networks spell them.
 #include "core/base/text.h"
+#include "core/codec/drawn_graphs.h"
 #include "core/codec/text_model.h"
-#include "core/formats/explorer/explorer.h"
 
 #include <algorithm>
 
-namespace nodeglass::explorer {
+namespace nodeglass {
 namespace {
 
 DType dtype_of_text(std::string_view text) {
@@ -71,4 +71,4 @@ Type type_of_text(std::string_view text) {
     return text.empty() ? Type() : tensor_type(dtype_of_text(text), shape_of_text(text, 'x'));
 }
 
-} // namespace nodeglass::explorer
+} // namespace nodeglass
