@@ -229,7 +229,7 @@ def write_saved_model(folder, assigns=False):
     return model
 
 
-def old_loop():
+def old_loop(carries_limit=False):
     """y is x, multiplied by KERNEL three times."""
 
     def enter(name, value, is_constant=False):
@@ -237,7 +237,11 @@ def old_loop():
 
     nodes = [source("x", [1, 2]), const("w", KERNEL, [2, 2]), const("zero", [0], [], INT), const("three", [3], [], INT)]
     nodes += [enter("w", "w", True), enter("limit", "three", True)]
-    for name, first, following in ("i", "zero", "loop/add"), ("h", "x", "loop/MatMul"):
+    carried = [("i", "zero", "loop/add"), ("h", "x", "loop/MatMul")]
+    if carries_limit:
+        nodes.pop()
+        carried.append(("n", "three", "loop/n"))
+    for name, first, following in carried:
         nodes += [
             enter(f"Enter_{name}", first),
             node(f"loop/Merge_{name}", "Merge", f"loop/Enter_{name}", f"loop/Next_{name}"),
@@ -247,7 +251,7 @@ def old_loop():
         ]
     return [
         *nodes,
-        node("loop/Less", "Less", "loop/Merge_i", "loop/limit"),
+        node("loop/Less", "Less", "loop/Merge_i", "loop/Merge_n" if carries_limit else "loop/limit"),
         node("loop/LoopCond", "LoopCond", "loop/Less"),
         const("loop/one", [1], [], INT, ["^loop/i"]),
         node("loop/add", "Add", "loop/i", "loop/one"),

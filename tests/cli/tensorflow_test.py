@@ -128,6 +128,18 @@ class Graphs(Case):
         self.assertRegex(self.call("cost", model).stdout, r"MACs +12\n")
         self.assert_computes(model, numbers(1, 2), numbers(1, 2) @ KERNEL @ KERNEL @ KERNEL)
 
+    def test_a_limit_that_an_old_loop_carries_still_counts_its_trips(self):
+        """A frozen graph of TensorFlow 2 has its loops so."""
+        model = self.write(graph(tf.old_loop(carries_limit=True)))
+        self.assertRegex(self.call("cost", model).stdout, r"MACs +12\n")
+        self.assert_computes(model, numbers(1, 2), numbers(1, 2) @ KERNEL @ KERNEL @ KERNEL)
+
+    def test_a_spectrogram(self):
+        nodes = [tf.source("x", [12, 2]), node("y", "AudioSpectrogram", "x", window_size=6, stride=3)]
+        frames = np.lib.stride_tricks.sliding_window_view(numbers(12, 2).T, 6, 1)[:, ::3]
+        expected = np.abs(np.fft.rfft(frames * np.hanning(7)[:6], 8))
+        self.assert_computes(self.write(graph(nodes)), numbers(12, 2), expected)
+
     def test_an_irregular_loop_is_no_damage_and_is_not_evaluated(self):
         model = self.write(graph([*tf.old_loop(), node("stray", "NextIteration", "loop/h")]))
         self.assertIn("no problems", self.call("check", model).stdout)

@@ -1,9 +1,9 @@
 // Arithmetic, comparisons, activations and reductions.
 #include "core/base/text.h"
 #include "core/formats/tensorflow/meanings.h"
+#include "core/meaning/tensorflow_operators.h"
 
 #include <cmath>
-#include <set>
 
 namespace nodeglass::tensorflow {
 namespace {
@@ -120,11 +120,7 @@ void fake_quantize(Translation& t) {
 /// An axis may be named twice.
 template <OpCode kCode>
 void reduce(Translation& t) {
-    std::set<int64_t> axes;
-    for (const int64_t axis : t.numbers(t.in(1)))
-        if (t.rank(t.in(0)) > 0)
-            axes.insert(t.axis(t.in(0), axis));
-    t.give(reduced(t, kCode, t.in(0), {axes.begin(), axes.end()}, t.flag("keep_dims")));
+    t.give(reduced_along_operand(t, kCode));
 }
 
 void position_of_extreme(Translation& t) {

@@ -1,8 +1,10 @@
 // Products, and the operators over the space of an image, whose channels may come first or last.
 #include "core/base/text.h"
 #include "core/formats/tensorflow/meanings.h"
+#include "core/meaning/tensorflow_operators.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace nodeglass::tensorflow {
 namespace {
@@ -166,14 +168,6 @@ void unfused(Translation& t) {
     t.give(kProduct(t, Local::None));
 }
 
-Local adjoint_if(Translation& t, Local x, const char* attribute) {
-    if (!t.flag(attribute))
-        return x;
-    Sizes order = axes_from(t, x);
-    std::swap(order[size_t(t.axis(x, -1))], order[size_t(t.axis(x, -2))]);
-    return permuted(t, x, order);
-}
-
 void batch_matmul(Translation& t) {
     const auto widened = [&t](Local x) { return t.is_set("Tout") ? converted(t, x, t.dtype("Tout")) : x; };
     t.give(t.apply(OpCode::MatMul,
@@ -306,6 +300,24 @@ void cross_entropy(Translation& t) {
         t.give(1, t.apply(OpCode::Sub, {t.apply(OpCode::Exp, {logs}), labels}));
 }
 
+/// Of [samples, channels]. Each frame has a periodic Hann window, and zeros up to a power of two.
+void spectrogram(Translation& t) {
+    using enum OpCode;
+    constexpr int64_t kLongestWindow = 1 << 20;
+    const Dims audio = shape_of_rank(t, t.in(0), 2);
+    const int64_t size = positive_attribute(t, "window_size");
+    const int64_t stride = positive_attribute(t, "stride");
+    const auto length = int64_t(std::bit_ceil(uint64_t(size)));
+    if (size > kLongestWindow || audio[0].number().value_or(size) < size) {
+        const Expr frames = maximum(floor_div(audio[0] - size, stride) + 1, 0);
+        return t.give(t.opaque(DType::Float32, Dims{audio[1], frames, length / 2 + 1}, "with so long a window"));
+    }
+    const Local window = t.adapt(Pad, {t.adapt(HannWindow, {t.size(size)}), t.sizes(Sizes{0, length - size})});
+    const Local signal = t.adapt(Pad, {permuted(t, t.in(0), {1, 0}), t.sizes(Sizes{0, 0, 0, length - size})});
+    const Local parts = t.apply(STFT, {unsqueezed(t, signal, {2}), t.size(stride), window, t.size(length)});
+    t.give(reduced(t, t.flag("magnitude_squared") ? ReduceSumSquare : ReduceL2, parts, {3}, false));
+}
+
 } // namespace
 
 OperatorRows layer_operators() {
@@ -318,6 +330,7 @@ OperatorRows layer_operators() {
     const std::vector<AttrSchema> transposes{bool_attribute("transpose_a", false),
                                              bool_attribute("transpose_b", false)};
     return {
+        {{"AudioSpectrogram"}, OpCode::STFT, spectrogram},
         {{"Conv2D", "Conv3D"}, OpCode::Conv, unfused<convolution_of>, layer, window},
         {{"DepthwiseConv2dNative"}, OpCode::Conv, unfused<depthwise_convolution_of>, layer, window},
         {{"_FusedConv2D"}, OpCode::Conv, fused<convolution_of>, fused_layer, window},

@@ -1,6 +1,7 @@
 // Operators that make a shape, or give the same elements another.
 #include "core/base/text.h"
 #include "core/formats/tensorflow/meanings.h"
+#include "core/meaning/tensorflow_operators.h"
 
 namespace nodeglass::tensorflow {
 namespace {
@@ -59,76 +60,14 @@ void concatenate_along(Translation& t, size_t axis_port) {
     t.give(t.apply(OpCode::Concat, parts, {{"axis", axis}}));
 }
 
-void split_into(Translation& t, Local x, int64_t axis, const Dims& sizes) {
-    t.give(t.apply_for(t.output_count(), OpCode::Split, {x, t.sizes(sizes)}, {{"axis", axis}}));
-}
-
 void split_evenly(Translation& t) {
     const int64_t axis = number_in(t, 0);
     split_into(t, t.in(1), axis,
                Dims(t.output_count(), floor_div(t.shape(t.in(1))[axis], int64_t(t.output_count()))));
 }
 
-/// One size may be -1, for the rest.
-void split_by_sizes(Translation& t) {
-    const int64_t axis = number_in(t, 2);
-    Dims sizes = t.elements(t.in(1));
-    Expr rest = t.shape(t.in(0))[axis];
-    for (const Expr& size : sizes)
-        rest = size == -1 ? rest : rest - size;
-    for (Expr& size : sizes)
-        size = size == -1 ? rest : size;
-    split_into(t, t.in(0), axis, sizes);
-}
-
-void pack(Translation& t) {
-    t.give(stacked(t, t.inputs(), t.integer("axis")));
-}
-
-void unpack(Translation& t) {
-    t.give(unstacked(t, t.in(0), t.integer("axis"), t.output_count()));
-}
-
-/// The file has a pair for each axis, and the vocabulary all beginnings and then all ends.
-Dims pads_of(Translation& t) {
-    const Dims pairs = t.elements(t.in(1));
-    Dims pads;
-    for (const int64_t end : {0, 1})
-        for (int64_t at = end; at < pairs.rank(); at += 2)
-            pads.push_back(pairs[at]);
-    return pads;
-}
-
 void pad(Translation& t) {
-    t.give(t.apply(OpCode::Pad, {t.in(0), t.sizes(pads_of(t)), t.maybe(2)}));
-}
-
-Local reversed(Translation& t, Local x, const Sizes& axes) {
-    if (axes.empty())
-        return t.apply(OpCode::Identity, {x});
-    const auto each = [&](int64_t number) { return t.sizes(Sizes(axes.size(), number)); };
-    return t.apply(OpCode::Slice, {x, each(-1), each(INT64_MIN), t.sizes(axes), each(-1)});
-}
-
-void mirror_pad(Translation& t) {
-    const Dims pads = pads_of(t);
-    Local x = t.in(0);
-    if (t.text("mode") == "REFLECT")
-        return t.give(t.apply(OpCode::Pad, {x, t.sizes(pads)}, {{"mode", std::string("reflect")}}));
-    if (t.text("mode") != "SYMMETRIC")
-        t.fail(cat("has the unknown mode ", quote(t.text("mode"))));
-    // The vocabulary has no mirror that repeats the edge.
-    const Dims sizes = shape_of_rank(t, x, pads.rank() / 2);
-    for (int64_t axis = 0; axis < sizes.rank(); ++axis) {
-        const Expr& before = pads[axis];
-        const Expr& after = pads[axis + sizes.rank()];
-        if (before == 0 && after == 0)
-            continue;
-        const Local mirror = reversed(t, x, {axis});
-        const Local head = part_of(t, mirror, axis, sizes[axis] - before, sizes[axis]);
-        x = t.apply(OpCode::Concat, {head, x, part_of(t, mirror, axis, 0, after)}, {{"axis", axis}});
-    }
-    t.give(x);
+    t.give(t.apply(OpCode::Pad, {t.in(0), t.sizes(paired_pads(t)), t.maybe(2)}));
 }
 
 /// The vocabulary wants the two axes in front.
@@ -204,12 +143,12 @@ OperatorRows layout_operators() {
          {"axis", variadic_slot("inputs")}},
         {{"Split"}, OpCode::Split, split_evenly, {"axis", "data"}},
         {{"SplitV"}, OpCode::Split, split_by_sizes, {"data", "split", "axis"}},
-        uncoded({"Pack"}, OpFamily::Data, pack, {variadic_slot("inputs")}),
-        uncoded({"Unpack"}, OpFamily::Data, unpack, {"data"}),
+        uncoded({"Pack"}, OpFamily::Data, pack_operands, {variadic_slot("inputs")}),
+        uncoded({"Unpack"}, OpFamily::Data, unpack_operand, {"data"}),
         {{"Pad", "PadV2"}, OpCode::Pad, pad, {"data", "pads", optional_slot("value")}},
         {{"MirrorPad"}, OpCode::Pad, mirror_pad, {"data", "pads"}},
         uncoded({"ReverseV2"}, OpFamily::Data,
-                [](Translation& t) { t.give(reversed(t, t.in(0), t.numbers(t.in(1)))); }, {"data", "axes"}),
+                [](Translation& t) { t.give(reversed_along(t, t.in(0), t.numbers(t.in(1)))); }, {"data", "axes"}),
         {{"ReverseSequence"}, OpCode::ReverseSequence, reverse_sequence, {"x", "lengths"}},
     };
 }

@@ -240,12 +240,36 @@ private:
         });
     }
 
+    /// Whether each trip only hands it on. A While that TensorFlow 2 has spelled out carries even its limit so.
+    bool is_fixed(const Variable& variable) const {
+        constexpr int kMostCopies = 8;
+        std::string value = steps_[variable.next].inputs[0];
+        for (int copy = 0; copy < kMostCopies && is_at(producer(value), "Identity", 1); ++copy)
+            value = steps_[producer(value)].inputs[0];
+        return value == steps_[variable.fork].outputs[1];
+    }
+
+    /// Stands for one result of the step at `at`.
+    Step glue_for(size_t at, size_t port, const std::string& source) const {
+        Step glue{{.name = steps_[at].name}, {steps_[at].outputs[port]}};
+        make_glue(glue, source);
+        return glue;
+    }
+
     void lift(const Frame& frame) {
         Step loop{{.name = new_name(steps_[frame.condition].name, "while"), .type = "While"}};
         Network test{.outputs = {{steps_[frame.condition].inputs[0]}}};
         Network body;
         std::unordered_map<size_t, std::string> results;
+        const bool carries_any =
+            !std::ranges::all_of(frame.variables, [this](const Variable& variable) { return is_fixed(variable); });
         for (const Variable& variable : frame.variables) {
+            if (carries_any && is_fixed(variable)) {
+                const std::string& source = results[variable.fork] = steps_[variable.entry].inputs[0];
+                test.steps.push_back(glue_for(variable.merge, 0, source));
+                body.steps.push_back(glue_for(variable.fork, 1, source));
+                continue;
+            }
             loop.outputs.push_back(cat(loop.name, ':', loop.inputs.size()));
             loop.inputs.push_back(steps_[variable.entry].inputs[0]);
             test.inputs.push_back({steps_[variable.merge].outputs[0]});

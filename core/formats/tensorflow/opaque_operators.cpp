@@ -2,7 +2,6 @@
 #include "core/formats/tensorflow/meanings.h"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 namespace nodeglass::tensorflow {
@@ -16,13 +15,6 @@ Expr count_in(const Translation& t, const char* attribute) {
 void decode_wav(Translation& t) {
     t.give({t.opaque(DType::Float32, Dims{count_in(t, "desired_samples"), count_in(t, "desired_channels")}),
             t.opaque(DType::Int32, Dims())});
-}
-
-void spectrogram(Translation& t) {
-    const Dims audio = shape_of_rank(t, t.in(0), 2);
-    const int64_t window = positive_attribute(t, "window_size");
-    const Expr frames = maximum(floor_div(audio[0] - window, positive_attribute(t, "stride")) + 1, 0);
-    t.give(t.opaque(DType::Float32, Dims{audio[1], frames, int64_t(std::bit_ceil(uint64_t(window)) / 2 + 1)}));
 }
 
 void cepstrum(Translation& t) {
@@ -40,9 +32,15 @@ void random_numbers(Translation& t) {
     t.give(t.opaque(dtype == DType::Unknown ? DType::Float32 : dtype, t.elements(t.in(0))));
 }
 
+/// What only keeps the books of training does no arithmetic, so it leaves the cost complete.
+Local without_arithmetic(Translation& t, DType dtype, std::optional<Dims> shape) {
+    t.withhold_values("outside TensorFlow");
+    return t.stand_in(dtype, std::move(shape));
+}
+
 template <DType kDtype>
 void scalar_of(Translation& t) {
-    t.give(t.opaque(kDtype, Dims()));
+    t.give(without_arithmetic(t, kDtype, Dims()));
 }
 
 template <DType kDtype>
@@ -64,7 +62,7 @@ void shaped_by_operand(Translation& t) {
 void restore(Translation& t) {
     const std::vector<std::string> dtypes = t.texts("dtypes");
     for (size_t port = 0; port < dtypes.size(); ++port)
-        t.give(port, t.opaque(dtype_named(dtypes[port]), std::nullopt));
+        t.give(port, without_arithmetic(t, dtype_named(dtypes[port]), std::nullopt));
 }
 
 /// A scalar joins each element of the others.
@@ -73,7 +71,7 @@ void join_texts(Translation& t) {
     for (const Local part : t.inputs())
         if (t.rank(part) > 0)
             shape = t.shape(part);
-    t.give(t.opaque(DType::String, shape));
+    t.give(without_arithmetic(t, DType::String, shape));
 }
 
 void look_up(Translation& t) {
@@ -125,7 +123,6 @@ OperatorRow typed(std::vector<const char*> types, void (*meaning)(Translation&),
 OperatorRows opaque_operators() {
     return {
         typed({"DecodeWav"}, decode_wav),
-        typed({"AudioSpectrogram"}, spectrogram),
         typed({"Mfcc"}, cepstrum),
         typed({"DecodeJpeg", "DecodePng"}, decode_picture),
         typed({"RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal",

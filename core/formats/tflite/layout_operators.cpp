@@ -1,6 +1,7 @@
 // Operators that make a shape, or give the same elements another.
 #include "core/base/text.h"
 #include "core/formats/tflite/meanings.h"
+#include "core/meaning/tensorflow_operators.h"
 
 namespace nodeglass::tflite {
 namespace {
@@ -68,77 +69,17 @@ void concatenate(Translation& t) {
     t.give(t.apply(OpCode::Concat, t.inputs(), {{"axis", t.integer("axis")}}));
 }
 
-void split_into(Translation& t, Local x, int64_t axis, const Dims& sizes) {
-    t.give(t.apply_for(t.output_count(), OpCode::Split, {x, t.sizes(sizes)}, {{"axis", axis}}));
-}
-
 void split_evenly(Translation& t) {
     const int64_t axis = axis_named_by(t, t.in(1), t.in(0));
     const Expr size = floor_div(t.shape(t.in(1))[axis], int64_t(t.output_count()));
     split_into(t, t.in(1), axis, Dims(t.output_count(), size));
 }
 
-/// One size may be -1, for the rest.
-void split_by_sizes(Translation& t) {
-    const int64_t axis = axis_named_by(t, t.in(0), t.in(2));
-    Dims sizes = t.elements(t.in(1));
-    Expr rest = t.shape(t.in(0))[axis];
-    for (const Expr& size : sizes)
-        rest = size == -1 ? rest : rest - size;
-    for (Expr& size : sizes)
-        size = size == -1 ? rest : size;
-    split_into(t, t.in(0), axis, sizes);
-}
-
-void pack(Translation& t) {
-    t.give(stacked(t, t.inputs(), t.integer("axis")));
-}
-
-void unpack(Translation& t) {
-    t.give(unstacked(t, t.in(0), t.integer("axis"), t.output_count()));
-}
-
-/// The file has a pair for each axis, and the vocabulary all beginnings and then all ends.
-Dims pads_of(Translation& t) {
-    const Dims pairs = t.elements(t.in(1));
-    Dims pads;
-    for (const int64_t end : {0, 1})
-        for (int64_t at = end; at < pairs.rank(); at += 2)
-            pads.push_back(pairs[at]);
-    return pads;
-}
-
 void pad(Translation& t) {
     const Local real = real_operand(t, 0);
     const Local value = t.has(2) ? reshaped(t, real_operand(t, 2), {}) : Local::None;
-    const Local padded = t.apply(OpCode::Pad, {real, t.sizes(pads_of(t)), value});
+    const Local padded = t.apply(OpCode::Pad, {real, t.sizes(paired_pads(t)), value});
     t.give(real == t.in(0) ? padded : stored_result(t, 0, padded));
-}
-
-Local reversed(Translation& t, Local x, const Sizes& axes) {
-    const auto each = [&](int64_t number) { return t.sizes(Sizes(axes.size(), number)); };
-    return t.apply(OpCode::Slice, {x, each(-1), each(INT64_MIN), t.sizes(axes), each(-1)});
-}
-
-void mirror_pad(Translation& t) {
-    const Dims pads = pads_of(t);
-    Local x = t.in(0);
-    if (t.text("mode") == "REFLECT")
-        return t.give(t.apply(OpCode::Pad, {x, t.sizes(pads)}, {{"mode", std::string("reflect")}}));
-    // The vocabulary has no mirror that repeats the edge.
-    const Dims sizes = shape_of_rank(t, x, pads.rank() / 2);
-    for (int64_t axis = 0; axis < sizes.rank(); ++axis) {
-        const Expr& before = pads[axis];
-        const Expr& after = pads[axis + sizes.rank()];
-        if (before == 0 && after == 0)
-            continue;
-        const Local mirror = reversed(t, x, {axis});
-        x = t.apply(
-            OpCode::Concat,
-            {part_of(t, mirror, axis, sizes[axis] - before, sizes[axis]), x, part_of(t, mirror, axis, 0, after)},
-            {{"axis", axis}});
-    }
-    t.give(x);
 }
 
 /// The vocabulary wants the two axes in front.
@@ -180,11 +121,16 @@ OperatorRows layout_operators() {
         {{"CONCATENATION"}, OpCode::Concat, concatenate, {variadic_slot("inputs")}},
         {{"SPLIT"}, OpCode::Split, split_evenly, {"axis", "data"}},
         {{"SPLIT_V"}, OpCode::Split, split_by_sizes, {"data", "split", "axis"}},
-        {.types = {"PACK"}, .meaning = pack, .inputs = {variadic_slot("inputs")}, .family = OpFamily::Data},
-        {.types = {"UNPACK"}, .meaning = unpack, .inputs = {"data"}, .family = OpFamily::Data},
+        {.types = {"PACK"},
+         .meaning = pack_operands,
+         .inputs = {variadic_slot("inputs")},
+         .family = OpFamily::Data},
+        {.types = {"UNPACK"}, .meaning = unpack_operand, .inputs = {"data"}, .family = OpFamily::Data},
         {{"PAD", "PADV2"}, OpCode::Pad, pad, {"data", "pads", optional_slot("value")}},
         {{"MIRROR_PAD"}, OpCode::Pad, mirror_pad, {"data", "pads"}},
-        {{"REVERSE_V2"}, OpCode::Custom, [](Translation& t) { t.give(reversed(t, t.in(0), t.numbers(t.in(1)))); }},
+        {{"REVERSE_V2"},
+         OpCode::Custom,
+         [](Translation& t) { t.give(reversed_along(t, t.in(0), t.numbers(t.in(1)))); }},
         {{"REVERSE_SEQUENCE"}, OpCode::ReverseSequence, reverse_sequence},
     };
 }

@@ -1,6 +1,7 @@
 // Convolutions and products of matrices.
 #include "core/base/text.h"
 #include "core/formats/tflite/meanings.h"
+#include "core/meaning/tensorflow_operators.h"
 
 #include <algorithm>
 
@@ -138,14 +139,6 @@ void fully_connected(Translation& t) {
     if (t.flag("keep_num_dims"))
         result = reshaped(t, result, t.shape(t.in(0)).with(-1, weight[0]));
     t.give(result);
-}
-
-Local adjoint_if(Translation& t, Local x, const char* attribute) {
-    if (!t.flag(attribute))
-        return x;
-    Sizes order = axes_from(t, x);
-    std::swap(order[size_t(t.axis(x, -1))], order[size_t(t.axis(x, -2))]);
-    return permuted(t, x, order);
 }
 
 void batch_matmul(Translation& t) {

@@ -1,8 +1,8 @@
 // Operators that combine the elements along axes, or choose among them.
 #include "core/formats/tflite/meanings.h"
+#include "core/meaning/tensorflow_operators.h"
 
 #include <limits>
-#include <set>
 
 namespace nodeglass::tflite {
 namespace {
@@ -10,11 +10,7 @@ namespace {
 /// An axis may be named twice.
 template <OpCode kCode>
 void reduce(Translation& t) {
-    std::set<int64_t> axes;
-    for (const int64_t axis : t.numbers(t.in(1)))
-        if (t.rank(t.in(0)) > 0)
-            axes.insert(t.axis(t.in(0), axis));
-    t.give(reduced(t, kCode, t.in(0), {axes.begin(), axes.end()}, t.flag("keep_dims")));
+    t.give(reduced_along_operand(t, kCode));
 }
 
 void position_of_extreme(Translation& t) {
