@@ -58,6 +58,30 @@ struct OutputTally {
     std::string reason;
 };
 
+/// The sizes that an input of `other` fixes where that of the same name leaves them open. It may have more axes in
+/// front, such as a batch.
+Bindings sizes_fixed_by(const GraphData& other, const GraphData& graph) {
+    Bindings bindings;
+    for (const NodeId id : graph.inputs) {
+        const ValueData& input = graph.value(graph.node(id).outputs.front());
+        const std::optional<ValueId> twin = other.find_value(input.name);
+        const Shape own = input.type().shape.value_or(Shape());
+        const Shape theirs = twin ? other.value(*twin).type().shape.value_or(Shape()) : Shape();
+        Bindings fixed;
+        bool agrees = theirs.size() >= own.size();
+        for (size_t axis = 0; agrees && axis < own.size(); ++axis) {
+            const std::optional<int64_t> size = theirs[theirs.size() - own.size() + axis].size();
+            if (size && own[axis].size())
+                agrees = own[axis].size() == size;
+            else if (size)
+                fixed[own[axis] == Dim() ? unnamed_axis_symbol(input.name, axis) : own[axis].symbol()] = *size;
+        }
+        if (agrees)
+            bindings.merge(fixed);
+    }
+    return bindings;
+}
+
 class Comparer {
 public:
     Comparer(const ModelDataPtr& before, const ModelDataPtr& after, const CompareOptions& options,
@@ -289,7 +313,9 @@ std::string RunComparison::verdict() const {
 
 RunComparison compare_runs(const ModelDataPtr& before, const ModelDataPtr& after, const CompareOptions& options,
                            const Progress& progress) {
-    const Samples samples = about(*before, [&] { return Samples(before, options.inputs); });
+    Inputs inputs = options.inputs;
+    inputs.bindings.merge(sizes_fixed_by(*after->graph, *before->graph));
+    const Samples samples = about(*before, [&] { return Samples(before, inputs); });
     // One file twice is one model.
     const bool is_one = before->stored && after->stored && !before->is_edited && !after->is_edited &&
                         before->stored.file->stamp() == after->stored.file->stamp();

@@ -37,6 +37,17 @@ class Layers(LayerCase):
         blobs = {"norm": [mean, variance, np.array([2])], "scale": [scale, shift], "leak": [slope]}
         self.check(x, text, {"y": y[None]}, conv=[weight, bias], fc=[dense, offset], **blobs)
 
+    def test_interpolation_keeps_the_corners(self):
+        x = normal(1, 2, 3, 3)
+        halves = np.array([[2, 0, 0], [1, 1, 0], [0, 2, 0], [0, 1, 1], [0, 0, 2]]) / 2
+        cases = {
+            "a": ("zoom_factor: 2", halves @ x @ halves.T),
+            "b": ("height: 5 width: 3", halves @ x),
+            "c": ("shrink_factor: 2", x[..., ::2, ::2]),
+        }
+        text = "".join(layer(y, "Interp", "x", y, f"interp_param {{ {case[0]} }}") for y, case in cases.items())
+        self.check(x, text, {y: case[1] for y, case in cases.items()})
+
     def test_pools_round_up_and_count_only_the_padding(self):
         x = normal(1, 2, 6, 6)
         padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)])

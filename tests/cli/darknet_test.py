@@ -51,6 +51,10 @@ class Darknet(LayerCase):
             self.write("m.weights", files.weights([1] * (files.SMALL_COUNT + count)))
             self.assertIn(words, self.call("check", model, code=code).stdout)
 
+    def test_a_text_in_the_place_of_a_number_is_reported(self):
+        model = self.write("m.cfg", files.config((2, 3, 3), "dropout", 'route layers="-1"'))
+        self.assertIn("where a number belongs", self.call("check", model, code=None).stdout)
+
     def test_real_files(self):
         self.assert_counts(SHARED / "yolo-fastest-1.1.weights", 131, 346062)
         self.assert_counts(SHARED / "yolov3.cfg", 107)

@@ -36,6 +36,27 @@ class Layers(LayerCase):
         ]
         self.check(x, cases, tagged(weight) + plain(bias) + tagged(back))
 
+    def test_einsum_and_sampling(self):
+        x = normal(2, 3, 3)
+        grid = np.stack(np.meshgrid([1, 0], [-1, 0, 1]), -1).astype(np.float32)
+        codes = ",".join(str(ord(letter)) for letter in "kij,kjl->il")
+        lines = [
+            "Input x 0 1 x 0=3 1=3 2=2",
+            "Input grid 0 1 grid 0=2 1=2 2=3",
+            f"Einsum e 2 1 x x y -23300=11,{codes}",
+            "GridSample s 2 1 x grid z 2=1",
+        ]
+        expected = {"y": np.einsum("kij,kjl->il", x, x), "z": x[:, :, [2, 1]]}
+        self.assert_computes(self.write("m.param", param(*lines)), {"x": x, "grid": grid}, expected)
+
+    def test_open_sizes_are_those_of_the_model_that_it_is_compared_with(self):
+        lines = ["Convolution c 1 1 x y 0=1 1=1 6=2"]
+        models = []
+        for name, sizes in ("open", ""), ("fixed", "0=5 1=7 2=2"):
+            self.write(f"{name}.bin", tagged(np.array([1, 2])))
+            models.append(self.write(f"{name}.param", param(f"Input x 0 1 x {sizes}", *lines)))
+        self.assertIn("The outputs are the same", self.call("compare", *models, "--random").stdout)
+
     def test_a_layer_of_int8_rounds_its_input(self):
         x, weight, scales = normal(2, 3, 3), np.arange(-3, 3).reshape(3, 2, 1, 1), np.array([1, 2, 4])
         result = convolved(np.clip(np.round(x * 100), -127, 127), weight) / 100 / scales[:, None, None]

@@ -1,5 +1,6 @@
 // The layers without weights: pools, activations, arithmetic, changes of shape, data, and SSD's boxes.
 #include "core/formats/caffe/operators.h"
+#include "core/meaning/caffe_operators.h"
 
 #include <algorithm>
 #include <cmath>
@@ -43,32 +44,9 @@ void pooling(Translation& t) {
         t.give(1, stand_in_for(t, t.given(0)));
 }
 
-Local times(Translation& t, Local x, double factor) {
-    return factor == 1 ? x : t.apply(Mul, {x, t.scalar_like(factor, x)});
-}
-
-Local scaled_and_shifted(Translation& t) {
-    const Local x = times(t, t.in(0), t.real("scale"));
-    return t.real("shift") == 0 ? x : t.apply(Add, {x, t.scalar_like(t.real("shift"), x)});
-}
-
-double log_of_base(const Translation& t) {
-    return t.real("base") == -1 ? 1 : std::log(t.real("base"));
-}
-
 void relu(Translation& t) {
     const double slope = t.real("negative_slope");
     t.give(slope == 0 ? t.apply(Relu, {t.in(0)}) : t.apply(LeakyRelu, {t.in(0)}, {{"alpha", slope}}));
-}
-
-void power(Translation& t) {
-    const Local x = scaled_and_shifted(t);
-    t.give(t.real("power") == 1 ? x : t.apply(Pow, {x, t.scalar_like(t.real("power"), x)}));
-}
-
-void threshold(Translation& t) {
-    const Local x = t.in(0);
-    t.give(converted(t, t.apply(Greater, {x, t.scalar_like(t.real("threshold"), x)}), t.dtype(x)));
 }
 
 void eltwise(Translation& t) {
@@ -78,11 +56,7 @@ void eltwise(Translation& t) {
     const std::vector<double> factors = operation == "SUM" ? t.reals("coeff") : std::vector<double>();
     if (!factors.empty() && factors.size() != t.input_count())
         t.fail("needs a coeff for each bottom");
-    const auto operand = [&](size_t port) { return times(t, t.in(port), factors.empty() ? 1 : factors[port]); };
-    Local result = operand(0);
-    for (size_t port = 1; port < t.input_count(); ++port)
-        result = t.apply(t.code(), {result, operand(port)});
-    t.give(result);
+    t.give(combined_elements(t, factors));
 }
 
 void axpy(Translation& t) {
@@ -213,6 +187,32 @@ void upsample(Translation& t) {
         {{"coordinate_transformation_mode", std::string("asymmetric")}, {"nearest_mode", std::string("floor")}}));
 }
 
+/// DeepLab's. Its pads only crop, and the corners of the image stay where they are.
+void interpolate(Translation& t) {
+    const Dims shape = shape_of_rank(t, t.in(0), 4);
+    const int64_t before = t.integer("pad_beg");
+    const int64_t after = t.integer("pad_end");
+    if (std::max(before, after) > 0 || std::min(before, after) < INT32_MIN)
+        t.fail("has a pad above 0");
+    Local x = t.in(0);
+    Dims wanted = shape;
+    for (const int64_t axis : {2, 3}) {
+        if (before != 0 || after != 0)
+            x = part_of(t, x, axis, -before, shape[axis] + after);
+        const Expr gaps = shape[axis] + before + after - 1;
+        if (t.is_set("shrink_factor") || t.is_set("zoom_factor"))
+            wanted[axis] =
+                floor_div(gaps, positive_attribute(t, "shrink_factor")) * positive_attribute(t, "zoom_factor") + 1;
+        else if (t.has(1) && !t.is_set("height"))
+            wanted[axis] = shape_of_rank(t, t.in(1), 4)[axis];
+        else
+            wanted[axis] = positive_attribute(t, axis == 2 ? "height" : "width");
+    }
+    t.give(t.apply(
+        Resize, {x, Local::None, Local::None, t.sizes(wanted)},
+        {{"mode", std::string("linear")}, {"coordinate_transformation_mode", std::string("align_corners")}}));
+}
+
 /// The width and height of each box of one cell, in pixels.
 std::vector<std::pair<double, double>> prior_sizes(const Translation& t) {
     constexpr size_t kMostListed = 256;
@@ -289,6 +289,11 @@ void roi_pooling(Translation& t) {
     t.give(t.opaque(DType::Float32, shape));
 }
 
+void position_sensitive_pooling(Translation& t) {
+    const int64_t side = positive_attribute(t, "group_size");
+    t.give(t.opaque(DType::Float32, Dims{t.shape(t.in(1))[0], positive_attribute(t, "output_dim"), side, side}));
+}
+
 /// It hands on the inputs that stand for what it loads. One that runs in another phase has none.
 void data(Translation& t) {
     for (size_t port = 0; port < t.output_count(); ++port)
@@ -332,18 +337,10 @@ OperatorRows arithmetic_operators() {
          },
          {"x"},
          {int_attribute("axis", 1)}},
-        {{"Power"}, Pow, power, {"x"}, {float_attribute("power", 1), scale, shift}},
-        {{"Exp"},
-         Exp,
-         [](Translation& t) { t.give(t.apply(Exp, {times(t, scaled_and_shifted(t), log_of_base(t))})); },
-         {"x"},
-         {base, scale, shift}},
-        {{"Log"},
-         Log,
-         [](Translation& t) { t.give(times(t, t.apply(Log, {scaled_and_shifted(t)}), 1 / log_of_base(t))); },
-         {"x"},
-         {base, scale, shift}},
-        {{"Threshold"}, Greater, threshold, {"x"}, {float_attribute("threshold", 0)}},
+        {{"Power"}, Pow, power_of_shifted, {"x"}, {float_attribute("power", 1), scale, shift}},
+        {{"Exp"}, Exp, exponential_of_base, {"x"}, {base, scale, shift}},
+        {{"Log"}, Log, logarithm_of_base, {"x"}, {base, scale, shift}},
+        {{"Threshold"}, Greater, above_threshold, {"x"}, {float_attribute("threshold", 0)}},
         {{"Axpy"}, Custom, axpy, {"scale", "x", "y"}, {}, OpFamily::Math},
         {{"ArgMax"},
          ArgMax,
@@ -377,6 +374,12 @@ OperatorRows layout_operators() {
         {{"Tile"}, Tile, tile, {"x"}, {axis, required(int_attribute("tiles"))}},
         {{"Crop"}, Slice, crop, {"x", "like"}, {int_attribute("axis", 2), ints_attribute("offset")}},
         {{"ShuffleChannel"}, Custom, shuffle_channels, {"x"}, {int_attribute("group", 1)}, OpFamily::Shape},
+        {{"Interp"},
+         Resize,
+         interpolate,
+         {"x", optional_slot("like")},
+         {int_attribute("height"), int_attribute("width"), int_attribute("zoom_factor", 1),
+          int_attribute("shrink_factor", 1), int_attribute("pad_beg", 0), int_attribute("pad_end", 0)}},
         {{"Upsample"}, Resize, upsample, {"x"}, {float_attribute("scale")}},
     };
 }
@@ -400,6 +403,12 @@ OperatorRows plain_operators() {
          roi_pooling,
          {"x", "rois"},
          {int_attribute("pooled_h"), int_attribute("pooled_w"), float_attribute("spatial_scale", 1)}},
+        {{"PSROIPooling"},
+         Custom,
+         position_sensitive_pooling,
+         {"x", "rois"},
+         {int_attribute("output_dim"), int_attribute("group_size"), float_attribute("spatial_scale", 1)},
+         OpFamily::Pooling},
         {.types = {"Data", "ImageData", "MemoryData", "HDF5Data", "WindowData", "DummyData", "AnnotatedData",
                    "Input"},
          .meaning = data,

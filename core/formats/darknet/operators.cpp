@@ -1,6 +1,7 @@
 // Darknet's layers, as they run outside training. Every value has four axes: batch, channels, height and width.
 #include "core/base/text.h"
 #include "core/formats/darknet/darknet.h"
+#include "core/meaning/caffe_operators.h"
 #include "core/meaning/compounds.h"
 
 #include <algorithm>
@@ -17,10 +18,6 @@ Dims image_shape(Translation& t, size_t port = 0) {
 Local weight_at(Translation& t, size_t port, Dims shape) {
     t.need_shape(port, std::move(shape));
     return t.in(port);
-}
-
-Local times(Translation& t, Local x, double factor) {
-    return factor == 1 ? x : t.apply(Mul, {x, t.scalar_like(factor, x)});
 }
 
 Local plus(Translation& t, Local x, double number) {

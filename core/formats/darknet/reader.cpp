@@ -1,5 +1,6 @@
 // Joins sections into a graph. The .weights has no shapes and no index, so inference gives each weight its shape,
 // and its place follows from those before it.
+#include "core/analysis/check.h"
 #include "core/base/text.h"
 #include "core/codec/text_model.h"
 #include "core/formats/darknet/darknet.h"
@@ -86,7 +87,8 @@ public:
 
 private:
     void warn(std::string message) {
-        state_.model.read_problems.push_back({Severity::Warning, std::move(message)});
+        if (state_.model.read_problems.size() < kMaxProblems)
+            state_.model.read_problems.push_back({Severity::Warning, std::move(message)});
     }
 
     std::string result_of(int64_t index) const {
@@ -105,8 +107,13 @@ private:
         const std::string name = cat(section.type, '_', layers_.size());
         Layer layer{{.name = name, .op = state_.operator_named(section.type), .outputs = {name}}};
         NodeSpec& spec = layer.spec;
-        for (const auto& [key, text] : section.options)
-            spec.attributes.push_back({key, value_of(text, spec.op->schema->attribute(key))});
+        for (const auto& [key, text] : section.options) {
+            const AttrSchema* known = spec.op->schema->attribute(key);
+            spec.attributes.push_back({key, value_of(text, known)});
+            if (known && known->kind != AttrKind::Enum && spec.attributes.back().kind() == AttrKind::String)
+                warn(cat("the section at line ", section.line, " has ", quote(text), " for ", quote(key),
+                         ", where a number belongs"));
+        }
         const OpSettings settings(*spec.op, spec.attributes);
         if (section.type != "route")
             spec.inputs.push_back(result_of(std::ssize(layers_) - 1));

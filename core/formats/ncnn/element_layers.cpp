@@ -1,5 +1,6 @@
 // Activations, arithmetic, reductions and norms.
 #include "core/formats/ncnn/layers.h"
+#include "core/meaning/caffe_operators.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -10,19 +11,6 @@ namespace nodeglass::ncnn {
 namespace {
 
 using enum OpCode;
-
-Local times(Translation& t, Local x, double factor) {
-    return factor == 1 ? x : t.apply(Mul, {x, t.scalar_like(factor, x)});
-}
-
-Local scaled_and_shifted(Translation& t) {
-    const Local x = times(t, t.in(0), t.real("scale"));
-    return t.real("shift") == 0 ? x : t.apply(Add, {x, t.scalar_like(t.real("shift"), x)});
-}
-
-double log_of_base(const Translation& t) {
-    return t.real("base") == -1 ? 1 : std::log(t.real("base"));
-}
 
 /// For a layer whose parameters are floats that the vocabulary's operator has under the same names.
 void with_its_floats(Translation& t) {
@@ -101,12 +89,7 @@ void binary(Translation& t) {
 }
 
 void eltwise(Translation& t) {
-    const std::vector<double> factors = t.text("op_type") == "sum" ? t.reals("coeffs") : std::vector<double>();
-    const auto operand = [&](size_t port) { return times(t, t.in(port), factors.empty() ? 1 : factors.at(port)); };
-    Local result = operand(0);
-    for (size_t port = 1; port < t.input_count(); ++port)
-        result = t.apply(t.code(), {result, operand(port)});
-    t.give(result);
+    t.give(combined_elements(t, t.text("op_type") == "sum" ? t.reals("coeffs") : std::vector<double>()));
 }
 
 void reduction(Translation& t) {
@@ -240,29 +223,14 @@ Layers activation_layers() {
          Clip,
          [](Translation& t) { t.give(clipped(t, t.in(0), t.real("min"), t.real("max"))); },
          {real(0, "min", -FLT_MAX), real(1, "max", FLT_MAX)}},
-        {"Threshold",
-         Greater,
-         [](Translation& t) {
-             t.give(converted(t, t.apply(Greater, {t.in(0), t.scalar_like(t.real("threshold"), t.in(0))}),
-                              DType::Float32));
-         },
-         {real(0, "threshold", 0)}},
+        {"Threshold", Greater, above_threshold, {real(0, "threshold", 0)}},
         {"Dropout",
          Dropout,
          [](Translation& t) { t.give(t.adapt(Identity, {times(t, t.in(0), t.real("scale"))})); },
          {real(0, "scale", 1)}},
-        {"Exp", Exp,
-         [](Translation& t) { t.give(t.apply(Exp, {times(t, scaled_and_shifted(t), log_of_base(t))})); },
-         exponential},
-        {"Log", Log,
-         [](Translation& t) { t.give(times(t, t.apply(Log, {scaled_and_shifted(t)}), 1 / log_of_base(t))); },
-         exponential},
-        {"Power",
-         Pow,
-         [](Translation& t) {
-             t.give(t.apply(Pow, {scaled_and_shifted(t), t.scalar_like(t.real("power"), t.in(0))}));
-         },
-         {real(0, "power", 1), real(1, "scale", 1), real(2, "shift", 0)}},
+        {"Exp", Exp, exponential_of_base, exponential},
+        {"Log", Log, logarithm_of_base, exponential},
+        {"Power", Pow, power_of_shifted, {real(0, "power", 1), real(1, "scale", 1), real(2, "shift", 0)}},
         {"PReLU",
          PRelu,
          scale,

@@ -267,6 +267,15 @@ std::vector<Slot> with_optional(std::vector<Slot> slots, std::initializer_list<c
     return slots;
 }
 
+/// Its equation is a list of character codes. A blob has an axis even if the result has none.
+void einsum(Translation& t) {
+    std::string equation;
+    for (const int64_t code : t.integers("equation"))
+        equation += char(code);
+    const Local result = t.apply(OpCode::Einsum, t.inputs(), {{"equation", equation}});
+    t.give(t.rank(result) == 0 ? unsqueezed(t, result, {0}) : result);
+}
+
 } // namespace
 
 Layers matrix_layers() {
@@ -294,6 +303,7 @@ Layers matrix_layers() {
           whole(22, "constant_TILE_K")},
          with_optional({"a", "b"}, {"c", "a_scales", "b_scale"}),
          load_gemm},
+        {"Einsum", OpCode::Einsum, einsum, {wholes(0, "equation")}, {variadic_slot("inputs")}},
         {"MatMul", MatMul, matrix_product, {whole(0, "transB")}, {"a", "b"}},
         {"Embed",
          Gather,

@@ -302,7 +302,33 @@ void detections(Translation& t) {
     t.give(t.opaque(DType::Float32, Dims{t.invent("detections", 0, Expr()), 6}));
 }
 
+void proposals(Translation& t) {
+    const Expr count = t.invent("proposals", 0, positive_attribute(t, "after_nms_topN"));
+    t.give({t.opaque(DType::Float32, Dims{count, 1, 4}), t.opaque(DType::Float32, Dims{count, 1, 1})});
+}
+
+/// Of one region.
+void pool_region(Translation& t) {
+    const Expr channels = t.op().type == "PSROIPooling" ? positive_attribute(t, "output_dim") : t.shape(t.in(0))[0];
+    t.give(t.opaque(DType::Float32,
+                    Dims{channels, positive_attribute(t, "pooled_height"), positive_attribute(t, "pooled_width")}));
+}
+
+void sample_grid(Translation& t) {
+    const auto word = [&t](const char* name, const std::vector<std::string>& words) {
+        return words.at(size_t(positive_attribute(t, name)) - 1);
+    };
+    const Local grid = unsqueezed(t, t.in(1), {0});
+    const Local result =
+        t.apply(GridSample, {unsqueezed(t, t.in(0), {0}), t.flag("permute_fusion") ? channels_last(t, grid) : grid},
+                {{"mode", word("sample_type", {"linear", "nearest", "cubic"})},
+                 {"padding_mode", word("padding_mode", {"zeros", "border", "reflection"})},
+                 {"align_corners", t.flag("align_corner")}});
+    t.give(squeezed(t, result, {0}));
+}
+
 Layers detection_layers() {
+    const Parameters region = {whole(0, "pooled_width"), whole(1, "pooled_height"), real(2, "spatial_scale", 1)};
     const Parameters yolo = {whole(0, "num_class", 20), whole(1, "num_box", 5),
                              real(2, "confidence_threshold", 0.01), real(3, "nms_threshold", 0.45),
                              reals(4, "biases")};
@@ -325,6 +351,32 @@ Layers detection_layers() {
           whole(3, "keep_top_k", 100), real(4, "confidence_threshold", 0.5), real(5, "variance_0", 0.1),
           real(6, "variance_1", 0.1), real(7, "variance_2", 0.2), real(8, "variance_3", 0.2)},
          {"boxes", "scores", "priors"}},
+        {"Proposal",
+         NonMaxSuppression,
+         proposals,
+         {whole(0, "feat_stride", 16), whole(1, "base_size", 16), whole(2, "pre_nms_topN", 6000),
+          whole(3, "after_nms_topN", 300), real(4, "nms_thresh", 0.7), whole(5, "min_size", 16)},
+         {"scores", "boxes", "image"}},
+        {"ROIPooling", MaxRoiPool, pool_region, region, {"x", "rois"}},
+        {"ROIAlign",
+         RoiAlign,
+         pool_region,
+         joined(region, {whole(3, "sampling_ratio"), whole(4, "aligned"), whole(5, "version")}),
+         {"x", "rois"}},
+        {"PSROIPooling",
+         Custom,
+         pool_region,
+         {whole(0, "pooled_width", 7), whole(1, "pooled_height", 7), real(2, "spatial_scale", 0.0625),
+          whole(3, "output_dim")},
+         {"x", "rois"},
+         nullptr,
+         OpFamily::Pooling},
+        {"GridSample",
+         GridSample,
+         sample_grid,
+         {whole(0, "sample_type", 1), whole(1, "padding_mode", 1), whole(2, "align_corner"),
+          whole(3, "permute_fusion")},
+         {"x", "grid"}},
         {"YoloDetectionOutput", NonMaxSuppression, detections, yolo, {variadic_slot("inputs")}},
         {"Yolov3DetectionOutput",
          NonMaxSuppression,

@@ -1,6 +1,7 @@
 // The layers of IR 2 to 7 that compute. They hold their weights themselves, as flat runs of numbers.
 #include "core/formats/openvino/operators.h"
 #include "core/formats/openvino/sliding.h"
+#include "core/meaning/caffe_operators.h"
 
 #include <algorithm>
 #include <array>
@@ -67,10 +68,6 @@ void fully_connected(Translation& t) {
     const Local x = reshaped(t, t.in(0), {rows.product(), shape.slice(rows.rank()).product()});
     t.give(
         reshaped(t, t.apply(OpCode::Gemm, {x, weight, blob(t, 2, {-1})}, {{"transB", true}}), rows + Dims{size}));
-}
-
-Local times(Translation& t, Local x, double factor) {
-    return factor == 1 ? x : t.apply(OpCode::Mul, {x, t.scalar_like(factor, x)});
 }
 
 void general_product(Translation& t) {
