@@ -1,9 +1,11 @@
 #include "core/formats/load.h"
 
 #include "core/base/text.h"
+#include "core/codec/reading.h"
 #include "core/formats/model_folder.h"
 #include "core/formats/not_a_model.h"
 #include "core/formats/registry.h"
+#include "core/io/cut_zip.h"
 #include "core/ops/dialect.h"
 #include "core/platform/paths.h"
 #include "core/tensor/npy.h"
@@ -21,6 +23,9 @@ std::string format_names() {
 
 Graph read_as(const Format& format, const Reading& reading) {
     ModelData model = format.read(reading);
+    if (const std::string cut = reading.file && !model.incomplete ? describe_cut_zip(*reading.file) : "";
+        !cut.empty())
+        note_damage(model, "the file " + cut);
     if (!model.stored && reading.file)
         model.stored = {reading.file, 0, reading.file->size()};
     if (model.stored) {
@@ -73,7 +78,9 @@ Graph load(const std::string& path, const Progress& progress, const std::string&
     try {
         return read_source({source->file(), progress, companion, source});
     } catch (const InvalidArgumentError& error) {
-        throw FileError(cat(printable(path), ": ", error.what()));
+        // Whatever an archive lacks, it lacks for that reason.
+        const std::string cut = source->file() ? describe_cut_zip(*source->file()) : "";
+        throw FileError(cat(printable(path), ": ", cut.empty() ? error.what() : cut));
     }
 }
 

@@ -1,5 +1,6 @@
 // The members of a zip file, through libzip.
 #include "core/base/text.h"
+#include "core/io/cut_zip.h"
 #include "core/io/members.h"
 
 #include <zip.h>
@@ -14,18 +15,27 @@ namespace {
 /// libzip's view of our File, which notices when it has been overwritten.
 struct ZipInput {
     std::shared_ptr<const File> file;
+    /// Follows the bytes of a file that has lost its own.
+    std::string directory = rebuilt_directory(*file);
     uint64_t offset = 0;
     zip_error_t error{};
 };
 
+void read_input(const ZipInput& input, std::span<char> out) {
+    const uint64_t start = std::min(input.offset, input.file->size());
+    const size_t own = std::min<uint64_t>(out.size(), input.file->size() - start);
+    input.file->read(start, out.first(own));
+    input.directory.copy(out.data() + own, out.size() - own, input.offset - start);
+}
+
 zip_int64_t serve(void* state, void* data, zip_uint64_t size, zip_source_cmd_t command) {
     ZipInput& input = *static_cast<ZipInput*>(state);
-    const uint64_t end = input.file->size();
+    const uint64_t end = input.file->size() + input.directory.size();
     switch (command) {
     case ZIP_SOURCE_READ:
         try {
             size = std::min(size, end - input.offset);
-            input.file->read(input.offset, {static_cast<char*>(data), size});
+            read_input(input, {static_cast<char*>(data), size});
             input.offset += size;
             return zip_int64_t(size);
         } catch (const FileError&) {

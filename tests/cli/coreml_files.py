@@ -195,7 +195,9 @@ def small_pipeline(last=None):
 def fuzz_targets(folder):
     content, blobs = small_program()
     package(folder / "seed.mlpackage", content, blobs)
+    members = ["seed.mlpackage/Manifest.json", "seed.mlpackage/Data/com.apple.CoreML/weights/weight.bin"]
     return [
         ("seed.mlmodel", [message(one) for one in (small_network(), looping_program(), small_pipeline())], ""),
         ("seed.mlpackage/Data/com.apple.CoreML/model.mlmodel", [message(content)], "seed.mlpackage"),
+        *((member, [(folder / member).read_bytes()], "seed.mlpackage") for member in members),
     ]

@@ -71,6 +71,16 @@ class FilesTest(Case):
                 self.call("tensor", path, "fc.kernel", "-o", self.folder / "out.npy")
                 np.testing.assert_array_equal(np.load(self.folder / "out.npy"), kernel)
 
+    def test_a_layer_of_qkeras_has_a_cost_and_no_values(self):
+        path = self.one_layer("QDense", normal(1, 3), [normal(3, 2), normal(2)], units=2, kernel_quantizer="binary")
+        self.assertEqual(self.json("cost", path, "--bind", "batch=1")["macs"], 6)
+        self.assertIn("quantisers", self.call("eval", path, "--random", "-o", self.folder, code=2).stderr)
+
+    def test_a_size_that_is_a_text_is_reported(self):
+        path = self.write("m.json", functional("m", [source("x", "3"), layer("ReLU", "it", call2("x"))], ["it"]))
+        result = self.call("check", path, code=None)
+        self.assertIn("whole number", result.stdout + result.stderr)
+
     def test_a_dataset_in_another_file_is_not_followed(self):
         path = self.write("w.h5", k.hdf5({"far": Dataset((2,), layout="external")}))
         result = self.call("tensor", path, "far", "--values", code=None)
@@ -142,6 +152,12 @@ class FilesTest(Case):
         config = {"class_name": "Sequential", "keras_version": "1.2.2"}
         config["config"] = k.sequential("m", layers)["config"]["layers"]
         self.assertRegex(self.call("info", self.write("m.json", config)).stdout, r"Parameters +112 ")
+
+    def test_an_archive_that_is_cut_off_shows_its_graph(self):
+        whole = k.archive(k.small_model()[0], {"layers/conv2d/vars/0": Dataset((3000,))})
+        path = self.write("m.keras", whole[:-3000])
+        self.assertIn("is truncated", self.call("check", path, code=1).stdout)
+        self.assertIn("conv", self.call("find", path, "op:Conv").stdout)
 
     def test_a_file_that_is_cut_off_shows_its_graph(self):
         config, weights = k.small_model()

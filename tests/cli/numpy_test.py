@@ -14,6 +14,16 @@ class NumPyTest(harness.Case):
         self.call("tensor", path, name, "-o", self.folder / "out.npy")
         return np.load(self.folder / "out.npy")
 
+    def test_a_cut_off_archive_shows_the_arrays_before_the_cut(self):
+        arrays = {name: np.random.default_rng(0).normal(size=1000) for name in ("first", "second", "third")}
+        path = self.folder / "cut.npz"
+        for save in np.savez, np.savez_compressed:
+            save(path, **arrays)
+            path.write_bytes(path.read_bytes()[:12000])
+            self.assertRegex(self.call("check", path, code=1).stdout, "truncated|too early")
+            np.testing.assert_array_equal(self.values(path, "first"), arrays["first"])
+            self.call("tensor", path, "second", "--values", code=2)
+
     def test_every_order_and_packing_reads_as_numpy_does(self):
         plain = np.arange(24, dtype="f4").reshape(2, 3, 4)
         arrays = {

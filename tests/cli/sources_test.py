@@ -162,6 +162,8 @@ class DamagedMembers(SourceCase):
     def test_a_cut_off_archive_is_named(self):
         model = samples.pt2(self.folder)
         model.write_bytes(model.read_bytes()[:-30])
+        self.assertIn("truncated", self.call("check", model, code=1).stdout)
+        model.write_bytes(model.read_bytes()[:60])
         self.assertIn("truncated", self.call("info", model, code=2).stderr)
 
 

@@ -1,9 +1,12 @@
 """TorchScript archives. Expected values are from NumPy and SOURCES.tsv."""
 
+import io
+import zipfile
+
 from checkpoint_files import zip_of
 from harness import REFERENCE, Case, main, needs_reference
 from oracle import np, run
-from torchscript_files import CONTROL, LAYERS, forward, layers
+from torchscript_files import CONTROL, LAYERS, forward, layers, packed_for_phones, quantized
 
 
 class ScriptCase(Case):
@@ -39,6 +42,25 @@ class Meanings(ScriptCase):
         code = "a, b, = torch.split(x, 2)\nv, i = torch.max(torch.sub(b, a), 0)\nreturn torch.add(v, i)"
         self.assertEqual(self.evaluate(forward(code), np.float32([1, 2, 4, 8])), 7)
 
+    def test_dictionaries_and_sums_of_lists(self):
+        code = 'd = torch.dict()\ntorch._set_item(d, "out", torch.mul(x, torch.sum([2, 3])))\nreturn d'
+        self.assertEqual(self.evaluate(forward(code), np.float32([2])), 10)
+
+    def test_a_quantised_layer_rounds_to_its_grid(self):
+        x = np.float32([0.3, -0.8, 1.1, 2, 0, -1]).reshape(1, 3, 1, 2)
+        weight = np.array([[1, -1, 2], [0, 4, 3]]) * 0.5
+        product = np.einsum("oc,bchw->bohw", weight, np.round(x / 0.25) * 0.25)
+        expected = np.round(np.maximum(product, 0) / 0.3) * 0.3
+        for is_frozen in False, True:
+            np.testing.assert_allclose(self.evaluate(quantized(is_frozen), x), expected, atol=1e-6)
+            cost = self.json("cost", self.file(quantized(is_frozen)), "--bind", "batch=1,height=1,width=2")
+            self.assertEqual(cost["macs"], 12)
+
+    def test_a_layer_that_is_packed_for_phones(self):
+        x = np.float32([[1, 2, 3], [0, 0, -1]])
+        expected = np.clip(x @ np.array([[1, -1, 2], [0, 0, 3]]).T, 0, 6)
+        np.testing.assert_allclose(self.evaluate(packed_for_phones(), x), expected)
+
     def test_a_tensor_of_listed_numbers(self):
         result = self.evaluate(forward("return torch.mul(x, torch.tensor([0.5, 2.]))"), np.float32([2, 3]))
         self.assertEqual((result.dtype, list(result)), (np.float32, [1, 6]))
@@ -47,6 +69,21 @@ class Meanings(ScriptCase):
         model = self.file(layers("class Net(Module):\n  __parameters__ = []\n"))
         self.assertEqual(self.json("info", model)["parameters"], 6)
         self.call("check", model)
+
+    def test_an_archive_that_has_lost_its_directory_is_read(self):
+        class Stream(io.BytesIO):
+            """Without seeking, the sizes follow each member, as PyTorch has them."""
+
+            def seek(self, *_):
+                raise OSError
+
+        stream = Stream()
+        with zipfile.ZipFile(io.BytesIO(layers())) as whole, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as copy:
+            for name in whole.namelist():
+                copy.writestr(name, whole.read(name))
+        model = self.file(stream.getvalue()[:-100])
+        self.assertIn("directory", self.call("check", model, code=1).stdout)
+        self.assertIn("0/conv2d", self.call("find", model, "op:Conv").stdout)
 
     def test_an_assigned_attribute_is_an_input_and_an_output(self):
         model = self.file(forward("self.n = torch.add(self.n, 1)\nreturn torch.mul(x, self.n)", {"n": 0}))

@@ -11,7 +11,9 @@
 #include "core/search/search.h"
 #include "core/view/saved_view.h"
 
+#include <array>
 #include <fstream>
+#include <random>
 
 namespace nodeglass {
 namespace {
@@ -78,6 +80,33 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     if (*argc > 1 && std::string_view((*argv)[1]) == nodeglass::kLayoutWorkerFlag)
         std::_Exit(nodeglass::run_layout_worker());
     return 0;
+}
+
+extern "C" size_t LLVMFuzzerMutate(char* data, size_t size, size_t most);
+
+// Sums and products of sizes overflow only at the ends of their range, which random digits hardly reach.
+extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t most, unsigned seed) {
+    constexpr std::array kNumbers = {"0",
+                                     "1",
+                                     "2",
+                                     "-1",
+                                     "-2",
+                                     "65537",
+                                     "2147483647",
+                                     "-2147483648",
+                                     "4294967296",
+                                     "4611686018427387904",
+                                     "9223372036854775807",
+                                     "-9223372036854775808",
+                                     "1e300"};
+    constexpr const char* kDigits = "0123456789";
+    std::mt19937 random(seed);
+    std::string text(data, size);
+    const size_t first = text.find_first_of(kDigits, random() % (size + 1));
+    if (first == std::string::npos || random() % 3 != 0)
+        return LLVMFuzzerMutate(data, size, most);
+    text.replace(first, text.find_first_not_of(kDigits, first) - first, kNumbers[random() % kNumbers.size()]);
+    return text.copy(data, most);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

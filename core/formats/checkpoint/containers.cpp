@@ -4,6 +4,7 @@
 #include "core/codec/reading.h"
 #include "core/io/byte_cursor.h"
 #include "core/io/byte_range.h"
+#include "core/io/cut_zip.h"
 
 #include <algorithm>
 #include <charconv>
@@ -233,6 +234,9 @@ std::optional<Contents> salvage_zip(const FilePtr& file, ModelData& model, const
 Contents read_zip(const FilePtr& file, ModelData& model, const Progress& progress) {
     std::optional<Archive> root;
     try {
+        // Its pickle finds the members sooner than a search through the file would.
+        if (container_of(file->head(4 * kTarBlock)) == Container::Zip)
+            refuse_cut_zip(*file);
         root = torch_root_of(Archive::of_zip(file));
     } catch (const InvalidArgumentError& error) {
         std::optional<Contents> contents = salvage_zip(file, model, progress);

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/codec/shards.h"
 #include "core/formats/checkpoint/containers.h"
+#include "core/io/cut_zip.h"
 
 #include <algorithm>
 #include <array>
@@ -30,6 +31,8 @@ Confidence probe(const Source& source) {
     if (container == Container::Tar || container == Container::Pickles)
         return Confidence::Certain;
     try {
+        if (container == Container::Zip)
+            refuse_cut_zip(*source.file());
         if (source.archive())
             return probe_archive(source);
     } catch (const InvalidArgumentError&) { // It has lost its directory.

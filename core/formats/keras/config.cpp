@@ -84,6 +84,8 @@ Type type_of(const Json& shape, const std::string& dtype) {
         return type;
     type.shape.emplace();
     for (const Json& size : shape) {
+        if (size.is_number_float() || size.is_string())
+            throw InvalidArgumentError(cat("the size ", dump_json(size), " is not written as a whole number"));
         if (size.is_number_integer())
             type.shape->emplace_back(size.get<int64_t>());
         else
@@ -329,6 +331,7 @@ private:
             absorb(layer, config, "layer");
         else if (layer.type == "RNN" && member(config, "cell").is_object())
             absorb(layer, config, "cell");
+        respell_qkeras(layer);
         if (writer_.version.starts_with("1.") && layer.type != "Lambda")
             respell_keras1(layer);
         if (writer_.backend == "theano" && config.contains("kernel_size"))

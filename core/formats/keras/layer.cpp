@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <set>
 
 namespace nodeglass::keras {
 namespace {
@@ -82,6 +83,25 @@ void respell_keras1(Layer& layer) {
     } else if (layer.type == "BatchNormalization" && layer.flag("mode", false)) {
         layer.set(kWithheld, "with the statistics of each batch");
     }
+}
+
+void respell_qkeras(Layer& layer) {
+    static const std::set<std::string_view> types = {"QDense",
+                                                     "QConv1D",
+                                                     "QConv2D",
+                                                     "QConv2DTranspose",
+                                                     "QDepthwiseConv2D",
+                                                     "QSeparableConv1D",
+                                                     "QSeparableConv2D",
+                                                     "QActivation",
+                                                     "QBatchNormalization",
+                                                     "QAveragePooling2D",
+                                                     "QGlobalAveragePooling2D"};
+    if (!types.contains(layer.type))
+        return;
+    layer.set(kWithheld, cat("as ", layer.type, ", whose quantisers are not applied"));
+    layer.type.erase(0, 1);
+    layer.is_custom = false;
 }
 
 std::string snake_case(std::string_view name) {

@@ -85,6 +85,8 @@ Metadata read_metadata(std::string text);
 
 /// Gives a layer of Keras 1 the names and settings that it has had since.
 void respell_keras1(Layer& layer);
+/// A layer of QKeras is the plain one between quantisers, which change neither its shapes nor its cost.
+void respell_qkeras(Layer& layer);
 
 /// As Keras derives names from classes.
 std::string snake_case(std::string_view name);

@@ -201,6 +201,8 @@ private:
             return Term::of_bool(true);
         if (type_ == "prim.device")
             return Term::of_text("cpu");
+        if (type_ == "dict" && call_.arguments.empty())
+            return machine_.list({}, Kind::Dict);
         if (type_ == "prim.layout")
             return Term::of_int(0);
         if (type_ == "device" || type_ == "prim.data" || type_ == "cpu" || type_ == "wait")
@@ -459,6 +461,13 @@ private:
             for (const Term& item : items)
                 truth = apply(type_ == "all" ? "__and__" : "__or__", {truth, apply("Bool", {item})});
             return truth;
+        }
+        if ((type_ == "sum" || type_ == "prim.min" || type_ == "prim.max") && call_.arguments.size() == 1 &&
+            !items.empty() && std::ranges::all_of(items, &Term::is_number)) {
+            Term all = items.front();
+            for (size_t at = 1; at < items.size(); ++at)
+                all = apply(type_ == "sum" ? "add" : type_.c_str(), {all, items[at]});
+            return all;
         }
         if (type_ == "__contains__") {
             Term any = Term::of_bool(false);

@@ -16,6 +16,8 @@ struct Call {
 
 /// Empty for a call that is not about numbers, texts, lists or the sizes of a tensor.
 std::optional<Term> call_builtin(Machine& machine, const Call& call);
+/// Empty for a call that neither packs the weights of a layer nor takes them packed.
+std::optional<Term> call_packed(Machine& machine, const Call& call);
 /// Adds a node, in the form that the dialect of PyTorch's exports reads.
 Term call_operator(Machine& machine, const Call& call);
 /// The `count` items of a tuple or a list.

@@ -102,6 +102,8 @@ private:
         const OpFamily family = spec.op->family();
         if (spec.op->type == "embedding") {
             dtypes.emplace(spec.inputs.back(), DType::Int64);
+        } else if (spec.op->type.starts_with("quantize")) {
+            dtypes.emplace(spec.inputs.front(), DType::Float32);
         } else if (family == OpFamily::Convolution || family == OpFamily::Matrix || family == OpFamily::Recurrent ||
                    family == OpFamily::Normalization) {
             const auto weighty =
@@ -122,11 +124,14 @@ private:
 /// That of a batch of images, if the node is a convolution that tells it.
 std::optional<Shape> shape_needed(const NodeSpec& spec, const Tensor* weight, const std::string& prefix) {
     constexpr const char* kAxes[] = {"depth", "height", "width"};
-    const size_t rank = weight ? weight->shape().size() : 0;
+    size_t rank = weight ? weight->shape().size() : 0;
     const int64_t groups = OpSettings(*spec.op, spec.attributes).integer("groups", 1);
     if (spec.op->code() != OpCode::Conv || rank < 3 || rank > 5 || weight->element_count() == 0 || groups < 1 ||
         groups > weight->shape()[0])
         return std::nullopt;
+    // One of one axis may be packed as one of two.
+    if (spec.op->type.starts_with("quantized.conv1d"))
+        rank = 3;
     Shape shape = {Dim(prefix + "batch"), Dim(weight->shape()[1] * groups)};
     for (size_t axis = 5 - rank; axis < 3; ++axis)
         shape.emplace_back(prefix + (rank == 3 ? "length" : kAxes[axis]));
@@ -166,12 +171,17 @@ std::map<std::string, Type> types_needed(const Block& top, const Weights& weight
         if (const auto needed = needs.dtypes.find(name);
             needed != needs.dtypes.end() && type.dtype == DType::Unknown)
             types[name] = {TypeKind::Tensor, needed->second};
+    std::map<std::string, std::string> unquantized;
     for (const Step* step : top.steps) {
         const std::vector<std::string>& inputs = step->spec.inputs;
-        const auto type = inputs.size() < 2 ? types.end() : types.find(inputs[0]);
-        if (type != types.end() && !type->second.shape)
-            type->second.shape = shape_needed(step->spec, needs.weight(inputs[1]),
-                                              inputs[0] == top.inputs[0].first ? "" : inputs[0] + '_');
+        if (step->spec.op->type == "quantize_per_tensor" && !inputs.empty() && !step->spec.outputs.empty())
+            unquantized[step->spec.outputs[0]] = inputs[0];
+        if (inputs.size() < 2)
+            continue;
+        const std::string& image = unquantized.contains(inputs[0]) ? unquantized[inputs[0]] : inputs[0];
+        if (const auto type = types.find(image); type != types.end() && !type->second.shape)
+            type->second.shape =
+                shape_needed(step->spec, needs.weight(inputs[1]), image == top.inputs[0].first ? "" : image + '_');
     }
     return types;
 }

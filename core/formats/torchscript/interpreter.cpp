@@ -44,7 +44,9 @@ std::string operator_type(std::string_view name) {
 }
 
 Term apply(Machine& machine, const Call& call) {
-    const std::optional<Term> known = call_builtin(machine, call);
+    std::optional<Term> known = call_builtin(machine, call);
+    if (!known)
+        known = call_packed(machine, call);
     return known ? *known : call_operator(machine, call);
 }
 

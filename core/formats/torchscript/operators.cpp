@@ -143,10 +143,10 @@ private:
                                          "pad",   "repeats", "dims",  "split_sizes", "kernel_size",
                                          "stride"};
         static const Words read_when_run = {
-            "dim",      "start",      "end",       "step",       "index", "length", "other", "self",
-            "exponent", "alpha",      "value",     "fill_value", "min",   "max",    "k",     "s",
-            "dtype",    "split_size", "repeats",   "diagonal",   "scale", "n",      "m",     "steps",
-            "dim0",     "dim1",       "start_dim", "end_dim",    "eps",   "p",      "chunks"};
+            "dim",      "start",      "end",       "step",       "index", "length", "other",  "self",
+            "exponent", "alpha",      "value",     "fill_value", "min",   "max",    "k",      "s",
+            "dtype",    "split_size", "repeats",   "diagonal",   "scale", "n",      "m",      "steps",
+            "dim0",     "dim1",       "start_dim", "end_dim",    "eps",   "p",      "chunks", "zero_point"};
         const Sort sort = machine_.sort_of(term);
         if (sort == Sort::Tensors) {
             ports_.push_back(machine_.name_of(term));

@@ -154,6 +154,9 @@ private:
             machine_.spend(20);
             tensor->name = machine_.names.take(path.empty() ? "tensor" : path);
             machine_.facts[tensor->name] = shared(Fact::of(Type::tensor(tensor->dtype, tensor->shape), {}));
+            // A packed convolution has its settings in such a tensor.
+            if (tensor->dtype == DType::Int16 && tensor->shape.size() == 1)
+                machine_.facts[tensor->name] = shared(Fact::of(Tensor(*tensor)));
             return machine_.value(tensor->name, Sort::Tensor);
         }
         // These only tell the type of the list or the dictionary that they are given.
