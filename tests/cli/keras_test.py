@@ -76,6 +76,19 @@ class FilesTest(Case):
         self.assertEqual(self.json("cost", path, "--bind", "batch=1")["macs"], 6)
         self.assertIn("quantisers", self.call("eval", path, "--random", "-o", self.folder, code=2).stderr)
 
+    def test_operations_of_tensorflow_on_images(self):
+        x = normal(1, 2, 2, 4)
+        for function, keywords, expected in (
+            ("nn.depth_to_space", {"block_size": 2}, x.reshape(2, 2, 2, 2).swapaxes(1, 2).reshape(1, 4, 4, 1)),
+            ("image.resize", {"size": [4, 6], "method": "nearest"}, x.repeat(2, 1).repeat(3, 2)),
+            ("compat.v1.gather", {"indices": [3, 0], "axis": 3}, x[..., [3, 0]]),
+            ("math.l2_normalize", {"axis": -1}, x / np.linalg.norm(x, axis=-1, keepdims=True)),
+            ("one_hot", {"depth": 2}, x.astype(int)[..., None] == np.arange(2)),
+        ):
+            with self.subTest(function):
+                layers = [source("x", 2, 2, 4), layer("TFOpLambda", "it", call2("x", **keywords), function=function)]
+                self.assert_gives(self.write("m.json", functional("m", layers, ["it"])), x, expected)
+
     def test_a_size_that_is_a_text_is_reported(self):
         path = self.write("m.json", functional("m", [source("x", "3"), layer("ReLU", "it", call2("x"))], ["it"]))
         result = self.call("check", path, code=None)

@@ -134,6 +134,16 @@ class Graphs(Case):
         self.assertRegex(self.call("cost", model).stdout, r"MACs +12\n")
         self.assert_computes(model, numbers(1, 2), numbers(1, 2) @ KERNEL @ KERNEL @ KERNEL)
 
+    def test_the_gradient_of_a_filter_costs_what_its_convolution_does(self):
+        nodes = [tf.source("x", [2, 5, 5, 3]), tf.source("dy", [2, 4, 4, 6]), const("size", [2, 2, 3, 6], dtype=INT)]
+        nodes.append(node("y", "Conv2DBackpropFilter", "x", "size", "dy", strides=[1, 1, 1, 1], padding="VALID"))
+        self.assertEqual(self.json("cost", self.write(graph(nodes)))["macs"], 2 * 4 * 4 * 6 * 2 * 2 * 3)
+
+    def test_the_gradient_of_a_broadcast_over_an_open_batch(self):
+        nodes = [tf.source("x", [-1, 3]), const("bias", [3], dtype=INT), node("shape", "Shape", "x")]
+        nodes += [node("axes", "BroadcastGradientArgs", "bias", "shape"), node("y", "Sum", "x", "axes")]
+        self.assertEqual(self.json("shapes", self.write(graph(nodes)))["values"]["y"]["shape"], [3])
+
     def test_a_spectrogram(self):
         nodes = [tf.source("x", [12, 2]), node("y", "AudioSpectrogram", "x", window_size=6, stride=3)]
         frames = np.lib.stride_tricks.sliding_window_view(numbers(12, 2).T, 6, 1)[:, ::3]

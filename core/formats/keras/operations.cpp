@@ -234,6 +234,60 @@ void get_item(Translation& t) {
     t.give(sliced(t, t.in(0), slice));
 }
 
+/// Another setting may change what the operation computes.
+void expect_only(Translation& t, std::initializer_list<std::string_view> settings) {
+    for (const Attr& setting : t.node().attributes)
+        if (setting.kind() != AttrKind::None && setting.name != "name" &&
+            std::ranges::count(settings, setting.name) == 0)
+            t.lack(cat("with the setting ", quote(setting.name)));
+}
+
+void move_blocks(Translation& t) {
+    expect_only(t, {"block_size"});
+    const Local x = channels_first(t, t.in(0));
+    t.give(channels_last(t, t.apply(t.code(), {x}, {{"blocksize", whole_number(t, "block_size")}})));
+}
+
+void resize_image(Translation& t) {
+    expect_only(t, {"size", "method"});
+    const std::string method = t.is_set("method") ? t.text("method") : "bilinear";
+    const Sizes size = whole_numbers(t, "size");
+    if ((method != "bilinear" && method != "nearest") || size.size() != 2 || t.rank(t.in(0)) != 4)
+        t.lack("other than of a batch of images to a fixed size, bilinear or to the nearest");
+    const bool is_nearest = method == "nearest";
+    const Local x = channels_first(t, is_nearest ? t.in(0) : converted(t, t.in(0), DType::Float32));
+    const Arguments arguments = {{"mode", std::string(is_nearest ? "nearest" : "linear")},
+                                 {"nearest_mode", std::string("round_prefer_ceil")},
+                                 {"axes", Sizes{2, 3}}};
+    t.give(channels_last(t, t.apply(Resize, {x, Local::None, Local::None, t.sizes(size)}, arguments)));
+}
+
+void gather(Translation& t) {
+    if (t.integer("batch_dims") != 0)
+        t.lack("with batch_dims");
+    const Local indices = t.has(1) ? t.in(1) : constant_of(t, "indices", DType::Int64);
+    t.give(t.apply(Gather, {t.in(0), indices}, {{"axis", t.integer("axis")}}));
+}
+
+/// A number outside the depth gives only zeros, also a negative one.
+void one_hot(Translation& t) {
+    expect_only(t, {"depth"});
+    const Local classes = positions_up_to(t, positive_attribute(t, "depth"));
+    const Local numbers = unsqueezed(t, converted(t, t.in(0), DType::Int64), {-1});
+    t.give(converted(t, t.apply(Equal, {numbers, classes}), DType::Float32));
+}
+
+void normalize_length(Translation& t) {
+    expect_only(t, {"axis"});
+    const Sizes axes = axes_of(t, t.in(0), "axis");
+    t.give(unit_length(t, t.in(0), axes.empty() ? axes_from(t, t.in(0)) : axes));
+}
+
+void squared_difference(Translation& t) {
+    const Local difference = t.apply(Sub, promoted(t));
+    t.give(t.apply(Mul, {difference, difference}));
+}
+
 } // namespace
 
 OperatorRows operations() {
@@ -300,6 +354,13 @@ OperatorRows operations() {
          pad,
          {"x", optional_slot("constant_values")},
          {string_attribute("mode", "constant")}},
+        {{"tf.nn.depth_to_space"}, DepthToSpace, move_blocks},
+        {{"tf.nn.space_to_depth"}, SpaceToDepth, move_blocks},
+        {{"tf.image.resize"}, Resize, resize_image},
+        {{"tf.compat.v1.gather", "tf.gather"}, Gather, gather, {"x", optional_slot("indices")}},
+        {{"tf.one_hot"}, OneHot, one_hot},
+        {{"tf.math.l2_normalize"}, LpNormalization, normalize_length},
+        {{"tf.math.squared_difference"}, Sub, squared_difference, two},
         {{"get_item", "tf.__operators__.getitem"}, Slice, get_item},
     };
 }

@@ -357,6 +357,10 @@ private:
         statement_.type = listed_.empty() ? std::string_view() : listed_.back();
         const Types& types = !results_.empty() ? results_ : listed_.empty() ? outs_ : listed_;
         std::vector<Definition>& results = statement_.results;
+        // "%x, %n : tensor<8xf32>, index" lists the operands, and does not say which of them the result is like.
+        if (results_.empty() && listed_.size() > results.size() && listed_.back() == "index" &&
+            listed_.size() == statement_.operands.size() && listed_.front().starts_with("tensor<"))
+            return;
         for (size_t port = 0; port < results.size() && types.size() >= results.size(); ++port)
             results[port].type = types[types.size() - results.size() + port];
     }

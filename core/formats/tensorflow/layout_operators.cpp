@@ -3,6 +3,8 @@
 #include "core/formats/tensorflow/meanings.h"
 #include "core/meaning/tensorflow_operators.h"
 
+#include <array>
+
 namespace nodeglass::tensorflow {
 namespace {
 
@@ -87,22 +89,26 @@ void reverse_sequence(Translation& t) {
         permuted(t, t.apply(OpCode::ReverseSequence, {permuted(t, t.in(0), order), as_int64(t, t.in(1))}), back));
 }
 
-/// For each of two shapes, the axes along which it is broadcast to the other, or has one element.
+/// For each of two shapes, the axes along which it is broadcast to the other, or has one element. An open size is
+/// not broadcast where the other is the same, or 1.
 void broadcast_axes(Translation& t) {
-    const std::optional<Sizes> first = t.elements(t.in(0)).numbers();
-    const std::optional<Sizes> second = t.elements(t.in(1)).numbers();
+    std::array shapes = {t.elements(t.in(0)), t.elements(t.in(1))};
+    const bool are_equal = shapes[0] == shapes[1];
+    const size_t rank = std::max(shapes[0].size(), shapes[1].size());
+    for (Dims& shape : shapes)
+        shape.insert(shape.begin(), rank - shape.size(), 1);
     for (const size_t port : {0, 1}) {
-        if (!first || !second) {
-            t.give(port, t.opaque(t.dtype(t.in(0)), Dims(1), "for shapes that are open"));
-            continue;
-        }
-        Sizes own = port == 0 ? *first : *second;
-        own.insert(own.begin(), std::max(first->size(), second->size()) - own.size(), 1);
         Sizes axes;
-        for (int64_t axis = 0; axis < std::ssize(own) && first != second; ++axis)
-            if (own[size_t(axis)] == 1)
+        bool is_settled = true;
+        for (int64_t axis = 0; axis < int64_t(rank); ++axis) {
+            const Expr& own = shapes[port][axis];
+            const Expr& other = shapes[1 - port][axis];
+            if (own == 1 && !are_equal)
                 axes.push_back(axis);
-        t.give(port, converted(t, t.sizes(axes), t.dtype(t.in(0))));
+            is_settled &= own.number() || other == 1 || (own.is_known() && own == other);
+        }
+        t.give(port, is_settled ? converted(t, t.sizes(axes), t.dtype(t.in(0)))
+                                : t.opaque(t.dtype(t.in(0)), Dims(1), "for shapes that are open"));
     }
 }
 

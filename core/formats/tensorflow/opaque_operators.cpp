@@ -1,5 +1,6 @@
 // Operators of which we know only the types: those of sound, pictures, texts, chance, sparse tensors and training.
 #include "core/formats/tensorflow/meanings.h"
+#include "core/meaning/rearranged.h"
 
 #include <algorithm>
 #include <set>
@@ -57,6 +58,19 @@ void like_operand(Translation& t) {
 template <size_t kPort>
 void shaped_by_operand(Translation& t) {
     t.give(t.opaque(t.fact(t.in(t.input_count() - 1)).dtype, t.elements(t.in(kPort))));
+}
+
+/// Each element of the filter is a sum over all positions of the gradient.
+void filter_gradient(Translation& t) {
+    const Dims filter = t.elements(t.in(1));
+    const Dims gradient = shape_of_rank(t, t.in(2), 4);
+    const Expr positions =
+        t.text("data_format") == "NCHW" ? gradient.with(1, 1).product() : gradient.with(3, 1).product();
+    const DType dtype = t.fact(t.in(2)).dtype;
+    const Local windows = rearranged(t, {t.in(0)}, Dims{filter.slice(0, -1).product(), positions}, dtype);
+    const Local rows = rearranged(t, {t.in(2)}, Dims{positions, filter[-1]}, dtype);
+    t.give(rearranged(t, {t.apply(OpCode::MatMul, {windows, rows})}, filter, dtype));
+    t.withhold_values("in training");
 }
 
 void restore(Translation& t) {
@@ -152,7 +166,7 @@ OperatorRows opaque_operators() {
         typed({"SigmoidGrad", "TanhGrad", "SqrtGrad", "RsqrtGrad", "Relu6Grad", "EluGrad", "LeakyReluGrad",
                "MaxPoolGrad", "LRNGrad"},
               like_operand<0>, OpFamily::Math),
-        typed({"Conv2DBackpropFilter", "DepthwiseConv2dNativeBackpropFilter"}, shaped_by_operand<1>,
+        typed({"Conv2DBackpropFilter", "DepthwiseConv2dNativeBackpropFilter"}, filter_gradient,
               OpFamily::Convolution),
         typed({"DepthwiseConv2dNativeBackpropInput", "AvgPoolGrad", "StridedSliceGrad"}, shaped_by_operand<0>),
         {.types = {"AssignAdd", "AssignSub", "ScatterAdd", "ScatterSub", "ScatterUpdate", "ApplyGradientDescent",
