@@ -128,6 +128,28 @@ class Graphs(Case):
         self.assertRegex(self.call("cost", model).stdout, r"MACs +12\n")
         self.assert_computes(model, numbers(1, 2), numbers(1, 2) @ KERNEL @ KERNEL @ KERNEL)
 
+    def test_a_limit_that_an_old_loop_carries_still_counts_its_trips(self):
+        """A frozen graph of TensorFlow 2 has its loops so."""
+        model = self.write(graph(tf.old_loop(carries_limit=True)))
+        self.assertRegex(self.call("cost", model).stdout, r"MACs +12\n")
+        self.assert_computes(model, numbers(1, 2), numbers(1, 2) @ KERNEL @ KERNEL @ KERNEL)
+
+    def test_the_gradient_of_a_filter_costs_what_its_convolution_does(self):
+        nodes = [tf.source("x", [2, 5, 5, 3]), tf.source("dy", [2, 4, 4, 6]), const("size", [2, 2, 3, 6], dtype=INT)]
+        nodes.append(node("y", "Conv2DBackpropFilter", "x", "size", "dy", strides=[1, 1, 1, 1], padding="VALID"))
+        self.assertEqual(self.json("cost", self.write(graph(nodes)))["macs"], 2 * 4 * 4 * 6 * 2 * 2 * 3)
+
+    def test_the_gradient_of_a_broadcast_over_an_open_batch(self):
+        nodes = [tf.source("x", [-1, 3]), const("bias", [3], dtype=INT), node("shape", "Shape", "x")]
+        nodes += [node("axes", "BroadcastGradientArgs", "bias", "shape"), node("y", "Sum", "x", "axes")]
+        self.assertEqual(self.json("shapes", self.write(graph(nodes)))["values"]["y"]["shape"], [3])
+
+    def test_a_spectrogram(self):
+        nodes = [tf.source("x", [12, 2]), node("y", "AudioSpectrogram", "x", window_size=6, stride=3)]
+        frames = np.lib.stride_tricks.sliding_window_view(numbers(12, 2).T, 6, 1)[:, ::3]
+        expected = np.abs(np.fft.rfft(frames * np.hanning(7)[:6], 8))
+        self.assert_computes(self.write(graph(nodes)), numbers(12, 2), expected)
+
     def test_an_irregular_loop_is_no_damage_and_is_not_evaluated(self):
         model = self.write(graph([*tf.old_loop(), node("stray", "NextIteration", "loop/h")]))
         self.assertIn("no problems", self.call("check", model).stdout)

@@ -1,8 +1,8 @@
 // Operators of which we know only the types: those of sound, pictures, texts, chance, sparse tensors and training.
 #include "core/formats/tensorflow/meanings.h"
+#include "core/meaning/rearranged.h"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 namespace nodeglass::tensorflow {
@@ -16,13 +16,6 @@ Expr count_in(const Translation& t, const char* attribute) {
 void decode_wav(Translation& t) {
     t.give({t.opaque(DType::Float32, Dims{count_in(t, "desired_samples"), count_in(t, "desired_channels")}),
             t.opaque(DType::Int32, Dims())});
-}
-
-void spectrogram(Translation& t) {
-    const Dims audio = shape_of_rank(t, t.in(0), 2);
-    const int64_t window = positive_attribute(t, "window_size");
-    const Expr frames = maximum(floor_div(audio[0] - window, positive_attribute(t, "stride")) + 1, 0);
-    t.give(t.opaque(DType::Float32, Dims{audio[1], frames, int64_t(std::bit_ceil(uint64_t(window)) / 2 + 1)}));
 }
 
 void cepstrum(Translation& t) {
@@ -40,9 +33,15 @@ void random_numbers(Translation& t) {
     t.give(t.opaque(dtype == DType::Unknown ? DType::Float32 : dtype, t.elements(t.in(0))));
 }
 
+/// What only keeps the books of training does no arithmetic, so it leaves the cost complete.
+Local without_arithmetic(Translation& t, DType dtype, std::optional<Dims> shape) {
+    t.withhold_values("outside TensorFlow");
+    return t.stand_in(dtype, std::move(shape));
+}
+
 template <DType kDtype>
 void scalar_of(Translation& t) {
-    t.give(t.opaque(kDtype, Dims()));
+    t.give(without_arithmetic(t, kDtype, Dims()));
 }
 
 template <DType kDtype>
@@ -61,10 +60,23 @@ void shaped_by_operand(Translation& t) {
     t.give(t.opaque(t.fact(t.in(t.input_count() - 1)).dtype, t.elements(t.in(kPort))));
 }
 
+/// Each element of the filter is a sum over all positions of the gradient.
+void filter_gradient(Translation& t) {
+    const Dims filter = t.elements(t.in(1));
+    const Dims gradient = shape_of_rank(t, t.in(2), 4);
+    const Expr positions =
+        t.text("data_format") == "NCHW" ? gradient.with(1, 1).product() : gradient.with(3, 1).product();
+    const DType dtype = t.fact(t.in(2)).dtype;
+    const Local windows = rearranged(t, {t.in(0)}, Dims{filter.slice(0, -1).product(), positions}, dtype);
+    const Local rows = rearranged(t, {t.in(2)}, Dims{positions, filter[-1]}, dtype);
+    t.give(rearranged(t, {t.apply(OpCode::MatMul, {windows, rows})}, filter, dtype));
+    t.withhold_values("in training");
+}
+
 void restore(Translation& t) {
     const std::vector<std::string> dtypes = t.texts("dtypes");
     for (size_t port = 0; port < dtypes.size(); ++port)
-        t.give(port, t.opaque(dtype_named(dtypes[port]), std::nullopt));
+        t.give(port, without_arithmetic(t, dtype_named(dtypes[port]), std::nullopt));
 }
 
 /// A scalar joins each element of the others.
@@ -73,7 +85,7 @@ void join_texts(Translation& t) {
     for (const Local part : t.inputs())
         if (t.rank(part) > 0)
             shape = t.shape(part);
-    t.give(t.opaque(DType::String, shape));
+    t.give(without_arithmetic(t, DType::String, shape));
 }
 
 void look_up(Translation& t) {
@@ -125,7 +137,6 @@ OperatorRow typed(std::vector<const char*> types, void (*meaning)(Translation&),
 OperatorRows opaque_operators() {
     return {
         typed({"DecodeWav"}, decode_wav),
-        typed({"AudioSpectrogram"}, spectrogram),
         typed({"Mfcc"}, cepstrum),
         typed({"DecodeJpeg", "DecodePng"}, decode_picture),
         typed({"RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal",
@@ -155,7 +166,7 @@ OperatorRows opaque_operators() {
         typed({"SigmoidGrad", "TanhGrad", "SqrtGrad", "RsqrtGrad", "Relu6Grad", "EluGrad", "LeakyReluGrad",
                "MaxPoolGrad", "LRNGrad"},
               like_operand<0>, OpFamily::Math),
-        typed({"Conv2DBackpropFilter", "DepthwiseConv2dNativeBackpropFilter"}, shaped_by_operand<1>,
+        typed({"Conv2DBackpropFilter", "DepthwiseConv2dNativeBackpropFilter"}, filter_gradient,
               OpFamily::Convolution),
         typed({"DepthwiseConv2dNativeBackpropInput", "AvgPoolGrad", "StridedSliceGrad"}, shaped_by_operand<0>),
         {.types = {"AssignAdd", "AssignSub", "ScatterAdd", "ScatterSub", "ScatterUpdate", "ApplyGradientDescent",
