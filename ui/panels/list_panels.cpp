@@ -71,6 +71,9 @@ void ListPanel::build() {
 }
 
 void ListPanel::show_rows(Section rows, const QString& hint) {
+    // Or the keys would go to whichever widget is next, and a text field would take Ctrl+Z for itself.
+    if (rows.size == 0 && table_->hasFocus())
+        workspace_.focus_drawing();
     hint_->setText(hint);
     hint_->setVisible(rows.size == 0);
     table_->setVisible(rows.size > 0);
