@@ -9,11 +9,13 @@ target_compile_definitions(nodeglass_commands PRIVATE NODEGLASS_VERSION="${PROJE
 target_compile_options(nodeglass_commands PRIVATE ${light_optimisation})
 
 # It saves a fifth of the time on a large model. A sanitizer brings its own allocator, and a wheel has no library.
+add_library(nodeglass_allocator INTERFACE)
 find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT SKBUILD AND NOT NODEGLASS_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    target_link_libraries(nodeglass_commands INTERFACE ${MIMALLOC_LIBRARY})
-    target_sources(nodeglass_commands INTERFACE ${PROJECT_SOURCE_DIR}/core/platform/huge_pages_linux.cpp)
+    target_link_libraries(nodeglass_allocator INTERFACE ${MIMALLOC_LIBRARY})
+    target_sources(nodeglass_allocator INTERFACE ${PROJECT_SOURCE_DIR}/core/platform/huge_pages_linux.cpp)
 endif()
+target_link_libraries(nodeglass_commands INTERFACE nodeglass_allocator)
 
 add_executable(nodeglass console/main.cpp)
 target_link_libraries(nodeglass PRIVATE nodeglass_commands)

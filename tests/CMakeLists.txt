@@ -61,7 +61,7 @@ set_source_files_properties(ui/released_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             NODEGLASS_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/released/fixtures")
 
 add_executable(frame_benchmark benchmarks/frame_benchmark.cpp)
-target_link_libraries(frame_benchmark PRIVATE nodeglass_ui)
+target_link_libraries(frame_benchmark PRIVATE nodeglass_ui nodeglass_allocator)
 
 file(GLOB scripts CONFIGURE_DEPENDS cli/*_test.py released/*_test.py)
 set(script_environment NODEGLASS=$<TARGET_FILE:nodeglass> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli PYTHONDONTWRITEBYTECODE=1)

@@ -62,6 +62,6 @@ void set_dot_worker_command(std::vector<std::string> command);
 /// A request to parse starts with this in place of a count of vertices, and then has the size of its text.
 inline constexpr uint32_t kDotRequest = UINT32_MAX;
 /// In the worker: calls Graphviz, and returns all that is to be sent back.
-std::string answer_dot_request(std::string text);
+std::string answer_dot_request(std::string_view text);
 
 } // namespace nodeglass

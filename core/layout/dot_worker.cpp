@@ -2,7 +2,6 @@
 // text. dot_parser.cpp reads it.
 #include "core/base/text.h"
 #include "core/layout/dot_parser.h"
-#include "core/platform/memory_stream.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -136,13 +135,12 @@ private:
 };
 
 /// Newer releases forget what they have read past a graph, so a read ends with the character after a brace.
-int read_to_brace(void* stream, char* buffer, int room) {
+int read_to_brace(void* unread, char* buffer, int room) {
+    std::string_view& rest = *static_cast<std::string_view*>(unread);
     int count = 0;
-    while (count < room && (count < 2 || buffer[count - 2] != '}')) {
-        const int next = std::fgetc(static_cast<FILE*>(stream));
-        if (next == EOF)
-            break;
-        buffer[count++] = char(next);
+    while (count < room && !rest.empty() && (count < 2 || buffer[count - 2] != '}')) {
+        buffer[count++] = rest.front();
+        rest.remove_prefix(1);
     }
     return count;
 }
@@ -157,15 +155,12 @@ Agdisc_t* reading_to_braces() {
 
 } // namespace
 
-std::string answer_dot_request(std::string text) {
+std::string answer_dot_request(std::string_view text) {
     std::vector<Agraph_t*> graphs;
     messages().clear();
     agseterrf(keep_message);
-    if (FILE* stream = platform::open_as_stream(text)) {
-        while (Agraph_t* graph = agread(stream, reading_to_braces()))
-            graphs.push_back(graph);
-        std::fclose(stream);
-    }
+    while (Agraph_t* graph = agread(&text, reading_to_braces()))
+        graphs.push_back(graph);
     // Its warnings are of no use here.
     constexpr std::string_view kErrorMark = "Error: ";
     const size_t error = messages().find(kErrorMark);

@@ -25,7 +25,7 @@ bool parse_text(uint32_t size) {
     if (!read_into(text))
         return false;
     exit_after(kLongestSeconds);
-    const std::string answer = answer_dot_request(std::move(text));
+    const std::string answer = answer_dot_request(text);
     return std::fwrite(answer.data(), 1, answer.size(), stdout) == answer.size() && std::fflush(stdout) == 0;
 }
 

@@ -17,10 +17,11 @@ class Programs(Case):
         command = [shutil.copy(PROGRAM, self.folder), *words]
         return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
 
-    def test_it_loads_no_qt(self):
+    def test_it_starts_without_qt_and_libzip(self):
         libraries = subprocess.run(["ldd", PROGRAM], capture_output=True, text=True, check=True).stdout
         self.assertIn("libgvc", libraries)
         self.assertNotIn("libQt", libraries)
+        self.assertNotIn("libzip", libraries)
 
     def test_alone_it_draws_as_text(self):
         result = self.alone("export", MODEL, "-o", self.folder / "alone.svg")

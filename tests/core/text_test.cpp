@@ -29,6 +29,21 @@ std::string printed(double number, int digits) {
 class TextTest : public QObject {
     Q_OBJECT
 private Q_SLOTS:
+    void a_stray_byte_is_no_utf8_wherever_it_stands() {
+        const std::string plain(20, 'a');
+        for (size_t at = 0; at <= plain.size(); ++at) {
+            QVERIFY(is_utf8(std::string(plain).insert(at, "é€")));
+            QVERIFY(!is_utf8(std::string(plain).insert(at, "\xa9")));
+            QVERIFY(!is_utf8(std::string(plain).insert(at, "\xe2\x82")));
+        }
+    }
+
+    void whole_numbers_are_joined_at_their_extremes() {
+        const std::string words(600, 'w');
+        COMPARE_TEXT(cat(INT64_MIN, words, ' ', UINT64_MAX),
+                     "-9223372036854775808" + words + " 18446744073709551615");
+    }
+
     void a_byte_order_mark_names_the_encoding() {
         const std::string text = "{\"größe\": \"表 😀\"}\r\n";
         for (const QStringConverter::Encoding encoding :

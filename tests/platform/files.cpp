@@ -5,7 +5,6 @@
 #include "core/io/atomic_file.h"
 #include "core/io/links.h"
 #include "core/platform/memory_file.h"
-#include "core/platform/memory_stream.h"
 #include "tests/platform/check.h"
 
 #include <atomic>
@@ -195,15 +194,6 @@ TEST(a_tree_is_removed_but_not_what_its_links_lead_to) {
     CHECK(!platform::make_symbolic_link("../kept", path_of("tree/link")) == platform::can_make_symbolic_links());
     platform::remove_tree(path_of("tree"));
     CHECK(entries_in_folder() == 1 && content_of(path_of("kept/b")) == "b");
-}
-
-TEST(a_stream_gives_its_bytes_unchanged) {
-    std::string bytes("a\r\n\x1a\0z", 6);
-    std::FILE* const stream = platform::open_as_stream(bytes);
-    CHECK(stream);
-    std::string read(99, '?');
-    read.resize(std::fread(read.data(), 1, read.size(), stream));
-    CHECK(std::fclose(stream) == 0 && read == bytes);
 }
 
 TEST(a_memory_file_outlasts_its_maker_for_a_reader_and_leaves_no_name) {

@@ -19,6 +19,19 @@ class PanelsTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void a_panel_is_made_when_it_comes_into_sight_and_leaves_the_canvas_its_size() {
+        Driver user(sample("transformer"));
+        const QSize canvas = user.canvas().size();
+        for (const auto& [name, keys] :
+             {std::pair("Nodes", "Alt+2"), std::pair("Hits", "Alt+3"), std::pair("Cost", "Alt+7"),
+              std::pair("Problems", "Alt+8"), std::pair("History", "Alt+9")}) {
+            QVERIFY(!user.window().findChild<QAbstractItemView*>(name));
+            user.press(QKeySequence(keys));
+            QVERIFY(user.window().findChild<QAbstractItemView*>(name));
+            QCOMPARE(user.canvas().size(), canvas);
+        }
+    }
+
     void the_node_panel_marks_defaults_links_neighbours_and_copies() {
         Driver user(
             Net().input("x").node("<b>soft</b>", "Softmax", {"x"}).node("log", "Log", {"<b>soft</b>"}).save());

@@ -92,31 +92,35 @@ void NodePanel::refresh() {
     // A node may have a hundred thousand edges to list and sort.
     const bool is_stale = staleness_of(selection).has_value();
     const Graph frozen(current->source()->model());
-    const auto work = [selection, scene, frozen, is_stale,
-                       marks = std::dynamic_pointer_cast<const DiffView>(current->source()->marks()),
-                       known = is_stale ? current->last_known(selection)
-                                        : rebound(selection, frozen)](const Progress& progress) {
-        // The present analysis knows nothing of a node that has gone.
-        const std::optional<Graph> graph = graph_of(known);
-        const AnalysisPtr analysis =
-            graph && graph->model() != scene->analysis->model() &&
-                    (is_stale || !graph->model()->graph->shares_ids_with(*scene->analysis->model()->graph))
-                ? std::make_shared<const Analysis>(graph->model(), scene->spec.bindings, progress,
-                                                   scene->analysis.get())
-                : scene->analysis;
-        std::vector<Section> sections;
-        if (const auto* node = std::get_if<Node>(&known))
-            sections = node_sections(*node, analysis);
-        else if (const auto* value = std::get_if<Value>(&known))
-            sections = value_sections(*value, analysis);
-        else if (const auto* group = std::get_if<NodeGroup>(&selection))
-            sections = group_sections(*group, frozen, analysis, progress);
-        else if (const int scope = scope_of(*scene, selection); scope >= 0)
-            sections = scope_sections(scene, scope, frozen.at(scene->spec.graph), progress);
-        if (marks && std::holds_alternative<Node>(known))
-            sections.insert(sections.begin(), change_section(address_of(known), *marks));
-        return is_stale ? as_last_known(std::move(sections)) : sections;
-    };
+    const Selection known = is_stale ? current->last_known(selection) : rebound(selection, frozen);
+    // What was last known does not change with later edits, and would take an analysis of its own.
+    const std::optional<Graph> last_graph = is_stale ? graph_of(known) : std::nullopt;
+    if (!take(last_model_, last_graph ? last_graph->model() : nullptr) && is_same)
+        return;
+    const auto work =
+        [selection, scene, frozen, is_stale, known,
+         marks = std::dynamic_pointer_cast<const DiffView>(current->source()->marks())](const Progress& progress) {
+            // The present analysis knows nothing of a node that has gone.
+            const std::optional<Graph> graph = graph_of(known);
+            const AnalysisPtr analysis =
+                graph && graph->model() != scene->analysis->model() &&
+                        (is_stale || !graph->model()->graph->shares_ids_with(*scene->analysis->model()->graph))
+                    ? std::make_shared<const Analysis>(graph->model(), scene->spec.bindings, progress,
+                                                       scene->analysis.get())
+                    : scene->analysis;
+            std::vector<Section> sections;
+            if (const auto* node = std::get_if<Node>(&known))
+                sections = node_sections(*node, analysis);
+            else if (const auto* value = std::get_if<Value>(&known))
+                sections = value_sections(*value, analysis);
+            else if (const auto* group = std::get_if<NodeGroup>(&selection))
+                sections = group_sections(*group, frozen, analysis, progress);
+            else if (const int scope = scope_of(*scene, selection); scope >= 0)
+                sections = scope_sections(scene, scope, frozen.at(scene->spec.graph), progress);
+            if (marks && std::holds_alternative<Node>(known))
+                sections.insert(sections.begin(), change_section(address_of(known), *marks));
+            return is_stale ? as_last_known(std::move(sections)) : sections;
+        };
     job_.start("Describing", work, [this, is_stale, is_same](std::vector<Section> sections) {
         view_->show_sections(std::move(sections), is_stale ? "Nothing is known of it but its name." : kNodeHint,
                              is_same);

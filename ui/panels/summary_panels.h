@@ -32,6 +32,8 @@ private:
     std::weak_ptr<const Outline> outline_;
     std::weak_ptr<const Analysis> analysis_;
     std::weak_ptr<const ModelData> model_;
+    /// The last state that had the selection, while that is stale.
+    std::weak_ptr<const ModelData> last_model_;
     Job job_;
 };
 
