@@ -142,7 +142,8 @@ void drawn_norm(Translation& t) {
 /// The length of a product's sums. Its result has the batch axes, then the other axes of one factor, then those of
 /// the other. Unknown unless all ways to read the shapes so agree.
 Expr summed_length(const Dims& a, const Dims& b, const Dims& result) {
-    if (!a.numbers() || !b.numbers() || !result.numbers() || result.product() == 0)
+    constexpr int64_t kMostAxes = 32;
+    if (a.rank() > kMostAxes || !a.numbers() || !b.numbers() || !result.numbers() || result.product() == 0)
         return {};
     std::set<int64_t> lengths;
     for (const auto& [left, right] : {std::pair(&a, &b), std::pair(&b, &a)}) {
@@ -191,7 +192,7 @@ bool has_plain_filter(const Dims& x, const Dims& filter, const Dims& result) {
         return false;
     const int64_t channels = *filter[1].number();
     const bool fits_channels_last = filter[-2] == x[-1] && filter[-1] == result[-1];
-    const bool grows = *result.slice(2).product().number() > *x.slice(2).product().number();
+    const bool grows = !is_at_most(result.slice(2).product(), x.slice(2).product());
     return filter[0] == result[1] && channels > 0 && *x[1].number() % channels == 0 && !fits_channels_last &&
            !grows;
 }

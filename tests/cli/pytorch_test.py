@@ -54,6 +54,10 @@ class WeightsTest(ExportCase):
             archive.writestr("serialized_exported_program.json", json.dumps(program))
         self.assertIn("PyTorch 2.1", self.call("info", self.folder / "old.pt2", code=2).stderr)
 
+    def test_a_weight_of_a_negative_size_has_no_values(self):
+        weight = self.program.weight("w", [-(2**63)], zeros(2), strides=[1])
+        self.assertIn('"w"', self.call("check", self.model(self.program.aten("relu", input=weight)), code=1).stdout)
+
     def test_unsigned_weights(self):
         narrow = self.program.weight("narrow", [2], struct.pack("<2I", 7, 4_000_000_000), "uint32")
         wide = self.program.weight("wide", [1], struct.pack("<Q", 2**63 + 1), "uint64")

@@ -12,6 +12,7 @@
 #include "core/view/saved_view.h"
 
 #include <array>
+#include <cstdio>
 #include <fstream>
 #include <random>
 
@@ -112,6 +113,8 @@ extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t most, 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     static const std::string path = std::getenv("NODEGLASS_FUZZ_FILE");
     const std::string input(data, size);
+    // ext4 writes a file that was truncated to the disk when it is closed, which takes longer than most inputs.
+    std::remove(path.c_str());
     std::ofstream(path, std::ios::binary) << input;
     try {
         nodeglass::feed(path, input);

@@ -126,7 +126,8 @@ StoredWeight read_weight(const Archive& archive, const std::string& folder, cons
     double span = width;
     double dense_stride = 1;
     bool is_dense = true;
-    bool is_sound = strides.size() == tensor.shape.size() && start >= 0 && width > 0;
+    bool is_sound =
+        Tensor::count_elements(tensor.shape) && strides.size() == tensor.shape.size() && start >= 0 && width > 0;
     for (size_t axis = tensor.shape.size(); is_sound && axis-- > 0; dense_stride *= double(tensor.shape[axis])) {
         is_sound = strides[axis] >= 0;
         is_dense &= tensor.shape[axis] == 1 || double(strides[axis]) == dense_stride;
