@@ -321,6 +321,15 @@ bool leads_to(const Stream& stream, ValueId from, ValueId to, bool through_weigh
     return false;
 }
 
+/// They may lie in a row or in a grid.
+bool has_fewer_tokens(const Stream& stream, ValueId a, ValueId b) {
+    if (a == b || !stream.shape(a) || !stream.shape(b))
+        return false;
+    const Expr of_a = stream.shape(a)->product();
+    const Expr of_b = stream.shape(b)->product();
+    return of_a.is_known() && of_b.is_known() && of_a != of_b && is_at_most(of_a, of_b);
+}
+
 void add_attention(Survey& survey, Masks& masks, const Core& core) {
     const Stream& stream = survey.stream;
     std::vector<Trace> traces;
@@ -336,13 +345,20 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
     const bool is_traced = core.projects || traces[0].is_projected || keys.is_projected || keys.is_cached;
     const bool is_cross = is_traced && !leads_to(stream, sources[0], keys.source, true) &&
                           !leads_to(stream, keys.source, sources[0], false);
+    const bool pools_queries = !is_cross && has_fewer_tokens(stream, sources[0], keys.source) &&
+                               leads_to(stream, keys.source, sources[0], false);
+    if (pools_queries)
+        sources[0] = keys.source;
     // What pools the keys belongs to it.
     for (ValueId& source : sources)
         if (leads_to(stream, sources[0], source, true))
             source = sources[0];
     ModelPart part{
         .kind = PartKind::Attention, .title = is_cross ? "Cross-attention" : "Attention", .input = sources[0]};
-    const NodeId projection = stream.next(core.output, Passing::Layout);
+    NodeId projection = stream.next(core.output, Passing::Layout);
+    // Some have an activation before it.
+    if (stream.is_of(projection, OpFamily::Activation) && stream.only_operand(projection) != ValueId::None)
+        projection = stream.next(stream.result(projection), Passing::Layout);
     const bool is_projected = stream.is_linear(projection) || stream.is_convolution(projection);
     part.output = is_projected ? stream.below(stream.result(projection), Passing::Affine) : core.output;
     if (const ValueId image = before_padding(stream, part.input); image != part.input) {
@@ -376,6 +392,10 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
                                          {"rope", core.rotates || keys.is_rotated || traces[0].is_rotated},
                                          {"cache", core.is_cached || keys.is_cached},
                                          {"windowed", core.is_windowed}});
+    if (pools_queries) {
+        part.title = "Pooling attention";
+        part.facts.push_back({"pools", true});
+    }
     survey.add(std::move(part));
 }
 

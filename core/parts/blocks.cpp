@@ -27,13 +27,26 @@ struct Contents {
     bool has_excitation = false;
     bool has_skip = false;
     bool has_branches = false;
+    bool has_fire = false;
     bool has_upsampling = false;
     bool mixes_tokens = false;
 };
 
 class BlockMaker {
 public:
-    explicit BlockMaker(const Survey& survey) : survey_(survey), stream_(survey.stream), chains_(survey) {}
+    explicit BlockMaker(const Survey& survey)
+        : survey_(survey), stream_(survey.stream), chains_(survey), used_readers_(chains_.units.size()) {
+        const auto is_output = [this](ValueId value) {
+            return value != ValueId::None && stream_.graph().value(value).is_output;
+        };
+        const auto gives_output = [&](NodeId node) {
+            return std::ranges::any_of(stream_.node(node).outputs, is_output);
+        };
+        for (size_t at = chains_.units.size(); at-- > 0;)
+            if (used_readers_[at] > 0 || std::ranges::any_of(chains_.units[at].nodes, gives_output))
+                for (const int source : chains_.units[at].sources)
+                    ++used_readers_[size_t(source)];
+    }
 
     const Chains& chains() const { return chains_; }
 
@@ -43,6 +56,7 @@ public:
             const Unit& unit = unit_at(span.chain, position);
             const ModelPart* part = unit.part < 0 ? nullptr : &survey_.parts.all[size_t(unit.part)];
             contents.has_branches |= !part && stream_.code(unit.nodes.front()) == Concat && unit.sources.size() > 1;
+            contents.has_fire |= start_of_fire(survey_, chains_.units, unit) != nullptr;
             if (!part && unit.is_layer)
                 contents.call = stream_.node(unit.nodes.front()).op.get();
             if (!part)
@@ -73,7 +87,9 @@ public:
         part.title = title_of(contents);
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
-        if (contents.last_layer && contents.last_layer->number("out"))
+        if (contents.has_fire)
+            part.add("width", width_of_join(unit_at(span.chain, span.end - 1)));
+        else if (contents.last_layer && contents.last_layer->number("out"))
             part.add("width", contents.last_layer->number("out"));
         else if (contents.attention)
             part.add("width", stream_.size(contents.attention->input, -1));
@@ -95,8 +111,7 @@ public:
         for (int at : join.sources) {
             bool has_layer = false;
             bool has_join = false;
-            for (int step = 0; step < kLongestBranch && at >= 0 && chains_.units[size_t(at)].readers.size() == 1;
-                 ++step) {
+            for (int step = 0; step < kLongestBranch && at >= 0 && has_one_reader(at); ++step) {
                 const Unit& unit = chains_.units[size_t(at)];
                 // The levels of a pyramid are no branches.
                 if (has_join && unit.part >= 0 && raises_resolution(survey_.parts.all[size_t(unit.part)]))
@@ -111,8 +126,14 @@ public:
             *std::ranges::max_element(rows_from, {}, [](const auto& entry) { return entry.second; });
         if (fork < 0 || rows < 2)
             return {};
-        const ValueId source = chains_.units[size_t(fork)].output;
-        ModelPart part{PartKind::Branches, "Parallel branches", {}, stream_.between({source}, join.output), source,
+        const Unit* fire = start_of_fire(survey_, chains_.units, join);
+        const ValueId source =
+            fire ? survey_.parts.all[size_t(fire->part)].input : chains_.units[size_t(fork)].output;
+        ModelPart part{PartKind::Branches,
+                       fire ? "Fire module" : "Parallel branches",
+                       {},
+                       stream_.between({source}, join.output),
+                       source,
                        join.output};
         // Some may have no layer.
         part.add("branches", std::ranges::count_if(join.sources, [&](int last) {
@@ -121,11 +142,36 @@ public:
         return part;
     }
 
+    /// Whether it is just two convolutions, after which a bare 1×1 one makes a prediction.
+    bool is_pair_in_head(const Chain& chain, const Repeat& repeat) const {
+        if (repeat.cuts.size() != 3 || repeat.cuts.back() == int(chain.units.size()))
+            return false;
+        const std::vector<const ModelPart*> all =
+            contents_of({chain, repeat.cuts.front(), repeat.cuts.back() + 1}).convolutions;
+        return all.size() == 3 && all[2]->title.ends_with(" 1×1") && all[2]->text("activation").empty() &&
+               !all[2]->flag("batch_norm");
+    }
+
     const Unit& unit_at(const Chain& chain, int position) const {
         return chains_.units[size_t(chain.units[size_t(position)])];
     }
 
 private:
+    /// Those that lead to no output do not count.
+    bool has_one_reader(int unit) const {
+        return chains_.units[size_t(unit)].readers.size() == 1 || used_readers_[size_t(unit)] == 1;
+    }
+
+    /// Of the convolutions that it joins, together. Empty if it joins anything else.
+    std::optional<int64_t> width_of_join(const Unit& join) const {
+        if (!start_of_fire(survey_, chains_.units, join))
+            return std::nullopt;
+        int64_t width = 0;
+        for (const int source : join.sources)
+            width += survey_.parts.all[size_t(chains_.units[size_t(source)].part)].number("out").value_or(0);
+        return width;
+    }
+
     static std::string title_of_convolutions(const Contents& contents) {
         const std::vector<const ModelPart*>& all = contents.convolutions;
         const auto is_pointwise = [](const ModelPart* part) { return part->title.ends_with(" 1×1"); };
@@ -135,6 +181,8 @@ private:
             if (contents.has_skip && all[1]->number("out") < all[2]->number("out"))
                 return "Bottleneck";
         }
+        if (contents.has_fire && all.size() == 2)
+            return "Fire module";
         if (contents.has_skip)
             return "Residual block";
         if (all.size() == 2 && all[0]->flag("depthwise") && is_pointwise(all[1]))
@@ -195,6 +243,8 @@ private:
     const Survey& survey_;
     const Stream& stream_;
     Chains chains_;
+    /// By unit: how many of its readers lead to an output.
+    std::vector<int> used_readers_;
 };
 
 void add_residuals(const BlockMaker& maker, const Chain& chain, std::vector<ModelPart>& blocks) {
@@ -223,6 +273,8 @@ void find_blocks(Survey& survey) {
             is_among(survey.stream.code(unit.nodes.front()), {Concat, QLinearConcat, Sum, Mean}))
             if (ModelPart part = maker.branches_into(unit); !part.nodes.empty())
                 blocks.push_back(std::move(part));
+    const bool has_residuals =
+        std::ranges::any_of(maker.chains().all, [](const Chain& chain) { return !chain.skips.empty(); });
     for (const Chain& chain : maker.chains().all) {
         survey.progress.check();
         add_residuals(maker, chain, blocks);
@@ -232,6 +284,9 @@ void find_blocks(Survey& survey) {
                 return maker.contents_of({chain, repeat.cuts[at], repeat.cuts[at + 1]}).has_branches;
             };
             if (!joins(0) && joins(repeat.cuts.size() - 2) && (repeat.is_nested || repeat.cuts.size() == 3))
+                continue;
+            // Beside residual blocks, such a pair is too little to count.
+            if (has_residuals && maker.is_pair_in_head(chain, repeat))
                 continue;
             Stack& stack = survey.parts.stacks.emplace_back(Stack{{}, repeat.is_nested});
             for (size_t at = 0; at + 1 < repeat.cuts.size(); ++at) {

@@ -62,29 +62,48 @@ void add_state_space(Survey& survey, NodeId softplus) {
     survey.add(std::move(part));
 }
 
+/// Several gates may be computed at once, and then cut apart.
+OpCode function_of(const Stream& stream, ValueId value) {
+    const bool is_cut = is_among(stream.code(value), {Split, Slice});
+    return stream.code(is_cut ? stream.operand(stream.producer(value), 0) : value);
+}
+
 /// The operand of a product whose other operand is a gate. None if it is no such product.
 ValueId gated_by(const Stream& stream, ValueId product, OpCode gate) {
     const NodeId node = stream.producer(product);
     for (const size_t port : {0, 1})
-        if (stream.code(node) == Mul && stream.code(stream.operand(node, port)) == gate)
+        if (stream.code(node) == Mul && function_of(stream, stream.operand(node, port)) == gate)
             return stream.operand(node, 1 - port);
     return ValueId::None;
 }
 
-/// Its nodes reach up to the linear layers that give the gates, and stop at the state.
-void add_step(Survey& survey, std::string title, ValueId result, const std::vector<ValueId>& states) {
+/// Whether it reads the state or its reset copy, and that at once or through a Concat with the input.
+bool reads_state(const Stream& stream, NodeId layer, ValueId state, ValueId reset) {
+    const ValueId operand = stream.only_operand(layer);
+    const std::vector<ValueId> joined =
+        stream.code(operand) == Concat ? stream.operands(stream.producer(operand)) : std::vector{operand};
+    return std::ranges::count(joined, state) + std::ranges::count(joined, reset) > 0;
+}
+
+/// Its nodes reach up to the linear layers that give the gates, and stop at the state. `reset` is the state behind
+/// a gate, where a layer reads that.
+void add_step(Survey& survey, std::string title, ValueId result, ValueId state, ValueId reset = ValueId::None) {
     constexpr size_t kMostNodes = 60;
     const Stream& stream = survey.stream;
     ModelPart part{PartKind::Recurrent, std::move(title), {}, {stream.producer(result)}, ValueId::None, result};
     for (size_t at = 0; at < part.nodes.size(); ++at) {
         if (part.nodes.size() > kMostNodes)
             return;
-        if (stream.is_linear(part.nodes[at]) || stream.is_convolution(part.nodes[at]))
+        const NodeId own = part.nodes[at];
+        if ((stream.is_linear(own) || stream.is_convolution(own)) && !reads_state(stream, own, state, reset))
             continue;
-        for (const ValueId read : stream.operands(part.nodes[at]))
+        const std::vector<ValueId> reads = stream.operands(own);
+        const bool joins_input =
+            stream.code(own) == Concat && std::ranges::count(reads, state) + std::ranges::count(reads, reset) > 0;
+        for (const ValueId read : reads)
             if (const NodeId node = stream.producer(read);
-                node != NodeId::None && !stream.node(node).is_input() && !survey.owner(node) &&
-                std::ranges::count(states, read) == 0 && std::ranges::count(part.nodes, node) == 0)
+                node != NodeId::None && !stream.node(node).is_input() && !survey.owner(node) && read != state &&
+                (!joins_input || read == reset) && std::ranges::count(part.nodes, node) == 0)
                 part.nodes.push_back(node);
     }
     part.add("hidden", stream.size(result, -1));
@@ -101,24 +120,51 @@ void add_lstm_step(Survey& survey, NodeId tanh) {
     for (const size_t port : {0, 1})
         if (const ValueId state = gated_by(stream, stream.operand(sum, 1 - port), Sigmoid);
             state != ValueId::None && stream.code(gated_by(stream, stream.operand(sum, port), Sigmoid)) == Tanh)
-            return add_step(survey, "LSTM cell", hidden, {state});
+            return add_step(survey, "LSTM cell", hidden, state);
 }
 
-/// h = n + σ(z) · (h' − n) or (1 − σ(z)) · n + σ(z) · h', with n = tanh(… + σ(r) · …).
+/// The operand of a product with a gate, or with 1 less a gate. None if it is no such product.
+ValueId kept_share(const Stream& stream, ValueId product) {
+    const NodeId node = stream.producer(product);
+    for (const size_t port : {0, 1}) {
+        const NodeId rest = stream.producer(stream.operand(node, port));
+        if (stream.code(node) == Mul && stream.code(rest) == Sub && stream.number(stream.operand(rest, 0)) == 1.0 &&
+            function_of(stream, stream.operand(rest, 1)) == Sigmoid)
+            return stream.operand(node, 1 - port);
+    }
+    return gated_by(stream, product, Sigmoid);
+}
+
+/// The state behind a gate, where that goes through a linear layer to the tanh. None if nothing does.
+ValueId reset_before_layer(const Stream& stream, ValueId state, NodeId tanh) {
+    constexpr size_t kNear = 8;
+    for (const NodeId reader : stream.readers(state)) {
+        const ValueId reset = stream.result(reader);
+        if (gated_by(stream, reset, Sigmoid) != state)
+            continue;
+        const std::vector<NodeId> way = stream.between({reset}, stream.result(tanh), kNear * kNear);
+        if (way.size() <= kNear && std::ranges::any_of(way, [&](NodeId node) { return stream.is_heavy(node); }))
+            return reset;
+    }
+    return ValueId::None;
+}
+
+/// h = n + σ(z) · (h' − n) or (1 − σ(z)) · n + σ(z) · h', with n = tanh(… + σ(r) · …) or tanh(… + W (σ(r) · h')).
 void add_gru_step(Survey& survey, NodeId tanh) {
     const Stream& stream = survey.stream;
     const NodeId sum = stream.producer(stream.operand(tanh, 0));
     const auto is_gated = [&stream](ValueId value) { return gated_by(stream, value, Sigmoid) != ValueId::None; };
-    if (stream.code(sum) != Add || std::ranges::count_if(stream.operands(sum), is_gated) != 1)
-        return;
+    const bool resets_after = stream.code(sum) == Add && std::ranges::count_if(stream.operands(sum), is_gated) == 1;
     for (const NodeId reader : stream.readers(stream.result(tanh))) {
         const NodeId mix = stream.code(reader) == Mul ? stream.only_reader(stream.result(reader)) : reader;
         for (const ValueId term : stream.code(mix) == Add ? stream.operands(mix) : std::vector<ValueId>()) {
-            const ValueId kept = gated_by(stream, term, Sigmoid);
+            const ValueId kept = kept_share(stream, term);
             if (kept == ValueId::None || kept == stream.result(tanh))
                 continue;
             const ValueId state = stream.code(kept) == Sub ? stream.operand(stream.producer(kept), 0) : kept;
-            return add_step(survey, "GRU cell", stream.result(mix), {state});
+            if (const ValueId reset = resets_after ? ValueId::None : reset_before_layer(stream, state, tanh);
+                resets_after || reset != ValueId::None)
+                return add_step(survey, "GRU cell", stream.result(mix), state, reset);
         }
     }
 }

@@ -33,7 +33,8 @@ Unit unit_of(const Stream& stream, NodeId node) {
     const Operator& op = *stream.node(node).op;
     Unit unit{.is_layer = !op.function.empty(),
               .is_tail = op.family() == OpFamily::Activation || stream.passes(node, Passing::Glue),
-              .output = stream.result(node)};
+              .output = stream.result(node),
+              .reduces = op.family() == OpFamily::Reduction || op.family() == OpFamily::Pooling};
     if (unit.is_layer || op.family() <= OpFamily::Normalization)
         unit.token = hash_text(op.type);
     return unit;
@@ -176,13 +177,42 @@ void find_skips(const Stream& stream, const std::vector<Unit>& units, std::vecto
     }
 }
 
+void find_fires(const Survey& survey, const std::vector<Unit>& units, std::vector<Chain>& chains) {
+    for (const Unit& unit : units)
+        if (const Unit* start = start_of_fire(survey, units, unit); start && start->chain == unit.chain)
+            chains[size_t(unit.chain)].fires.push_back({start->position - 1, unit.position});
+}
+
 } // namespace
+
+const Unit* start_of_fire(const Survey& survey, const std::vector<Unit>& units, const Unit& join) {
+    if (join.part >= 0 || join.sources.size() < 2 ||
+        !is_among(survey.stream.code(join.nodes.front()), {Concat, QLinearConcat}))
+        return nullptr;
+    const auto convolution_of = [&survey](const Unit& unit) {
+        const ModelPart* part = unit.part < 0 ? nullptr : &survey.parts.all[size_t(unit.part)];
+        return part && part->kind == PartKind::Convolution ? part : nullptr;
+    };
+    const int fork = units[size_t(join.sources.front())].main;
+    const ModelPart* first = fork < 0 ? nullptr : convolution_of(units[size_t(fork)]);
+    if (!first || first->number("out") >= first->number("in") ||
+        units[size_t(fork)].readers.size() != join.sources.size())
+        return nullptr;
+    const bool all_widen = std::ranges::all_of(join.sources, [&](int source) {
+        const Unit& branch = units[size_t(source)];
+        const ModelPart* part = convolution_of(branch);
+        return part && branch.main == fork && branch.readers.size() == 1 &&
+               part->number("out") > part->number("in");
+    });
+    return all_widen ? &units[size_t(fork)] : nullptr;
+}
 
 Chains::Chains(const Survey& survey) {
     link(survey, make_units(survey, units), units);
     mark_joins(survey.stream, units);
     cut_into_chains(units, all);
     find_skips(survey.stream, units, all);
+    find_fires(survey, units, all);
 }
 
 } // namespace nodeglass

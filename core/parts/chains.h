@@ -18,6 +18,8 @@ struct Unit {
     /// It only finishes what the layer before it gave: an activation, a cast, the joining of branches.
     bool is_tail = false;
     ValueId output = ValueId::None;
+    /// It is a reduction or a pool that is in no part.
+    bool reduces = false;
 
     std::vector<int> sources;
     std::vector<int> readers;
@@ -39,6 +41,8 @@ struct Chain {
     /// The positions of those that have a token.
     std::vector<int> marks;
     std::vector<Skip> skips;
+    /// From before the narrowing convolution of each fire module to its Concat.
+    std::vector<Skip> fires;
 };
 
 struct Chains {
@@ -48,6 +52,10 @@ struct Chains {
     std::vector<Unit> units;
     std::vector<Chain> all;
 };
+
+/// A fire module is a convolution that narrows, single convolutions that widen its result side by side, and their
+/// Concat. The first of these if `join` is the last, and else null.
+const Unit* start_of_fire(const Survey& survey, const std::vector<Unit>& units, const Unit& join);
 
 /// Like blocks in a row: block i has the positions from `cuts[i]` up to `cuts[i + 1]` of a chain.
 struct Repeat {

@@ -43,6 +43,7 @@ public:
             rises_.push_back(rises_.back() + (part && raises_resolution(*part) ? 1 : 0));
             layers_.push_back(layers_.back() + (unit.is_layer ? 1 : 0));
             strides_.push_back(strides_.back() + (strides ? 1 : 0));
+            is_pooling_.push_back(part && part->flag("pools"));
         }
         find_gaps();
     }
@@ -90,12 +91,19 @@ private:
             for (int cut = skip.from + 2; cut <= skip.to && skip.to - skip.from <= kLongestSkip; ++cut)
                 tightest[size_t(cut)] = std::min(tightest[size_t(cut)], span);
         }
+        for (const Skip& fire : chain_.fires)
+            for (int cut = fire.from + 2; cut <= fire.to; ++cut)
+                tightest[size_t(cut)] = 1;
         for (size_t mark = 0; mark <= chain_.marks.size(); ++mark) {
             const int first = mark == 0 ? 0 : chain_.marks[mark - 1] + 1;
             const int last = mark == chain_.marks.size() ? length : chain_.marks[mark];
             Gap best{first, -1};
+            bool is_pooled = false;
             for (int cut = first; cut <= last; ++cut) {
-                const Gap gap{cut, tightest[size_t(cut)], cut > 0 && unit_at(cut - 1).readers.size() > 1};
+                // That a mean over the positions has several readers does not make it a piece of the block before.
+                is_pooled = is_pooled || (cut > first && unit_at(cut - 1).reduces);
+                const Gap gap{cut, tightest[size_t(cut)],
+                              cut > 0 && !is_pooled && unit_at(cut - 1).readers.size() > 1};
                 if (std::pair(gap.tightest, gap.branches) > std::pair(best.tightest, best.branches) ||
                     (gap.tightest == best.tightest && !best.branches && cut == best.cut + 1 &&
                      unit_at(cut - 1).is_tail))
@@ -126,6 +134,19 @@ private:
 
     bool has_stride(int first, int period) const {
         return strides_[size_t(first) + period] > strides_[size_t(first)];
+    }
+
+    /// Attention that pools, with no residual around it, is a step between two stacks and a layer of neither.
+    bool is_transition(int first, int period) const {
+        for (int mark = first; mark < first + period; ++mark) {
+            if (!is_pooling_[size_t(mark)])
+                continue;
+            const int position = chain_.marks[size_t(mark)];
+            const auto skip = std::ranges::lower_bound(chain_.skips, position, {}, &Skip::to);
+            if (skip == chain_.skips.end() || skip->from >= position)
+                return true;
+        }
+        return false;
     }
 
     bool has_skip(int first, int period) const {
@@ -161,7 +182,8 @@ private:
             row = {next, period, 0, true};
         };
         for (int at = first; at + period <= end; at += period) {
-            if (!is_free(at) || !is_free(at + period) || is_several_blocks(at, period, stretch)) {
+            if (!is_free(at) || !is_free(at + period) || is_several_blocks(at, period, stretch) ||
+                is_transition(at, period)) {
                 close(at + period);
                 continue;
             }
@@ -206,6 +228,7 @@ private:
     std::vector<uint64_t> sizes_;
     /// 0 where it is not known.
     std::vector<int64_t> widths_;
+    std::vector<bool> is_pooling_;
     std::vector<Gap> gaps_;
     /// How many of the marks before it raise the resolution, are layers, and have a stride.
     std::vector<int> rises_ = {0};

@@ -16,7 +16,7 @@ using enum OpCode;
 void Stream::assign_roles() {
     const std::vector<NodeId> all = topological_order(graph_);
     for (size_t position = 0; position < all.size(); ++position)
-        positions_[index(all[position])] = position;
+        positions_[index(all[position])] = uint32_t(position);
     for (const ValueId id : graph_.value_ids())
         if (graph_.value(id).origin == ValueOrigin::Captured && !graph_.value(id).tensor)
             roles_[index(id)] = role_of_input(id);
@@ -36,6 +36,7 @@ void Stream::assign_roles() {
 /// No value loses a role that it has.
 void Stream::spread_roles(const std::vector<NodeId>& all) {
     order_.clear();
+    order_.reserve(all.size());
     for (const NodeId id : all) {
         const NodeData& own = node(id);
         if (own.is_input())

@@ -117,7 +117,7 @@ private:
     /// By node. Every recogniser asks for all of them, and the nodes themselves are far apart.
     std::vector<Kind> kinds_;
     std::vector<NodeId> order_;
-    std::vector<size_t> positions_;
+    std::vector<uint32_t> positions_;
     std::vector<Role> roles_;
     /// The window of some convolution is wider than 1, and slides.
     bool has_sliding_window_ = false;

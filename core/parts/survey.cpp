@@ -51,6 +51,7 @@ void add_transparent_nodes(Parts& parts, const GraphData& graph, const MeaningGr
 
 void sort_by_flow(Parts& parts, const Stream& stream) {
     std::vector<std::pair<size_t, size_t>> starts;
+    starts.reserve(parts.all.size());
     for (const ModelPart& part : parts.all) {
         size_t start = SIZE_MAX;
         for (const NodeId node : part.nodes)
@@ -64,13 +65,16 @@ void sort_by_flow(Parts& parts, const Stream& stream) {
     std::iota(order.rbegin(), order.rend(), 0);
     std::ranges::stable_sort(order, {}, [&starts](size_t at) { return starts[at]; });
     std::vector<size_t> places(order.size());
-    std::vector<ModelPart> sorted;
-    sorted.reserve(order.size());
-    for (const size_t at : order) {
-        places[at] = sorted.size();
-        sorted.push_back(std::move(parts.all[at]));
+    for (size_t place = 0; place < order.size(); ++place)
+        places[order[place]] = place;
+    // In place, since they are large: each swap brings one part home.
+    std::vector<size_t> homes = places;
+    for (size_t at = 0; at < homes.size(); ++at) {
+        while (homes[at] != at) {
+            std::swap(parts.all[at], parts.all[homes[at]]);
+            std::swap(homes[at], homes[homes[at]]);
+        }
     }
-    parts.all = std::move(sorted);
     for (Stack& stack : parts.stacks)
         for (size_t& block : stack.blocks)
             block = places[block];

@@ -50,9 +50,8 @@ class ReferencePartsTest(Case):
         found = {"attention": kinds.count("attention"), "norm": kinds.count("norm"), "rope": "rope" in kinds}
         self.assertEqual(found | {"heads": heads}, {key: truth[key] for key in (*found, "heads")})
         if "repeats" in truth:
-            # A detector's heads repeat too, without a list of modules.
             sizes = [stack["size"] for stack in report["stacks"]]
-            self.assertEqual(sizes[: len(truth["repeats"])] if not heads else sizes, truth["repeats"])
+            self.assertEqual(sizes, truth["repeats"])
 
 
 if __name__ == "__main__":
