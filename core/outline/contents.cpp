@@ -1,66 +1,14 @@
 // Says what a scope that is no part is made of, and titles it by what dominates it if the file gives it no name.
 #include "core/base/text.h"
 #include "core/graph/unpacking.h"
-#include "core/outline/doings.h"
+#include "core/outline/ingredients.h"
 #include "core/outline/passes.h"
+#include "core/outline/surroundings.h"
 
 #include <algorithm>
 
 namespace nodeglass {
 namespace {
-
-/// The parts of one title, or the operators of one type that are in no part.
-struct Ingredient {
-    std::string title;
-    size_t count = 0;
-    size_t items = 0;
-    /// 0 for what has weights, then for what else stands out, for small operators, and from 3 on what is no
-    /// activation.
-    int rank = 0;
-    bool is_part = false;
-
-    std::pair<int, size_t> weight() const { return {-rank, items}; }
-};
-
-struct Contents {
-    /// In the order of the flow.
-    std::vector<Ingredient> ingredients;
-    /// The module that all its weights are named for; empty if they differ from the start.
-    std::optional<std::string_view> module;
-    bool lowers_resolution = false;
-
-    void add(std::string_view title, size_t count, size_t items, int rank, bool is_part) {
-        constexpr size_t kMostKept = 40;
-        const auto known = std::ranges::find(ingredients, title, &Ingredient::title);
-        if (known != ingredients.end()) {
-            known->count += count;
-            known->items += items;
-            known->rank = std::min(known->rank, rank);
-        } else if (ingredients.size() < kMostKept) {
-            ingredients.push_back({std::string(title), count, items, rank, is_part});
-        }
-    }
-
-    void add_module(std::string_view other) {
-        std::string_view common = module.value_or(other);
-        while (!common.empty() && other != common && !(other.starts_with(common) && other[common.size()] == '.'))
-            common = common.substr(0, common.rfind('.') == std::string_view::npos ? 0 : common.rfind('.'));
-        module = common;
-    }
-
-    bool has(std::string_view title) const {
-        return std::ranges::count(ingredients, title, &Ingredient::title) > 0;
-    }
-    bool has_part() const {
-        return std::ranges::any_of(ingredients, [](const Ingredient& one) {
-            return one.is_part && one.title != "Upsample" && one.title != "Downsample";
-        });
-    }
-
-    /// There must be one.
-    const Ingredient& dominant() const { return *std::ranges::max_element(ingredients, {}, &Ingredient::weight); }
-    int rank() const { return ingredients.empty() ? 2 : std::ranges::min(ingredients, {}, &Ingredient::rank).rank; }
-};
 
 int rank_of(OpFamily family) {
     if (family <= OpFamily::Recurrent)
@@ -70,23 +18,11 @@ int rank_of(OpFamily family) {
     return stands_out ? 1 : 2;
 }
 
-/// The weightiest, as many as fit a box, in the order of the flow.
-std::string line_of(std::vector<Ingredient> ingredients) {
-    constexpr size_t kLongest = 40;
-    const auto text_of = [](const Ingredient& one) {
-        return one.count > 1 ? cat(group_digits(one.count), ' ', one.title) : one.title;
-    };
-    const char* end = "";
-    for (; ingredients.size() > 1 && join(ingredients, ", ", text_of).size() > kLongest; end = ", …")
-        ingredients.erase(std::ranges::min_element(ingredients, {}, &Ingredient::weight));
-    return join(ingredients, ", ", text_of) + end;
-}
-
 class ContentsWriter {
 public:
     explicit ContentsWriter(Draft& draft)
         : draft_(draft), graph_(draft.flow.graph()), contents_(draft.scopes.size()),
-          layer_of_(draft.flow.items().size()), is_heart_(draft.flow.items().size()),
+          layer_of_(draft.flow.items().size()), is_heart_(draft.flow.items().size()), surroundings_(draft),
           all_layers_(draft.count_heavy(Member::scope(0))) {
         for (const ModelPart& part : draft.parts->all) {
             // A part that is spread over several modules would be named in one that has only some of it.
@@ -99,12 +35,6 @@ public:
                 layer_of_[item] = &part;
             is_heart_[heart_of(draft.flow, items)] = true;
         }
-        const std::vector<bool> layers = marks_where(draft.flow.items().size(), [&](int item) {
-            const bool embeds = layer_of_[item] && layer_of_[item]->kind == PartKind::Embedding;
-            return embeds || (draft.flow.items()[item].is_heavy() && draft.flows(item));
-        });
-        from_layer_ = with_descendants(draft.flow.digraph(), layers);
-        to_layer_ = with_ancestors(draft.flow.digraph(), layers);
         for (size_t scope = 0; scope < draft.scopes.size(); ++scope)
             for (const Member member : draft.scopes[scope].members)
                 if (member.is_scope())
@@ -176,49 +106,6 @@ private:
                      draft_.items[child].size(), std::min(1, inner.rank()), true);
     }
 
-    bool holds(int scope, int item) const { return std::ranges::binary_search(draft_.items[scope], item); }
-    bool is_operator(int item) const { return draft_.flow.items()[item].kind == ItemKind::Operator; }
-
-    /// Whether no layer lies beyond it on that side.
-    bool is_at_border(int scope, bool upstream) const {
-        const Digraph& digraph = draft_.flow.digraph();
-        const std::vector<bool>& has_layer = upstream ? from_layer_ : to_layer_;
-        for (const int item : draft_.items[scope])
-            for (const int other : upstream ? digraph.predecessors(item) : digraph.successors(item))
-                if (has_layer[other] && !holds(scope, other))
-                    return false;
-        return true;
-    }
-
-    /// Whether it only computes values, of which no output and no other node is made.
-    bool is_unused(int scope) const {
-        bool is_used = graph_.outputs.empty();
-        for (const int item : draft_.items[scope]) {
-            is_used = is_used || draft_.flow.items()[item].family >= OpFamily::Control ||
-                      std::ranges::any_of(draft_.flow.digraph().successors(item),
-                                          [&](int reader) { return !holds(scope, reader); });
-            for (const NodeId node : is_used ? std::span<const NodeId>() : draft_.flow.nodes_of(item))
-                graph_.for_each_consumer(
-                    node, [&](NodeId reader) { is_used |= !holds(scope, draft_.flow.item_of(reader)); });
-        }
-        return !is_used;
-    }
-
-    /// The input that it alone reads. Empty if there is none.
-    std::string prepared_input(int scope) const {
-        const Digraph& digraph = draft_.flow.digraph();
-        const auto is_inside_or_measures = [&](int reader) {
-            return holds(scope, reader) ||
-                   (is_operator(reader) && draft_.node_of(reader).op->code() == OpCode::Shape);
-        };
-        for (const int item : draft_.items[scope])
-            for (const int source : digraph.predecessors(item))
-                if (draft_.flow.items()[source].kind == ItemKind::Input &&
-                    std::ranges::all_of(digraph.successors(source), is_inside_or_measures))
-                    return draft_.flow.name_of(source);
-        return "";
-    }
-
     /// Of many small operators, of which none stands out.
     const char* kind_of_work(int scope) const {
         const auto count_of_family = [&](OpFamily first, OpFamily last) {
@@ -236,16 +123,18 @@ private:
     std::string title_by_place(int scope) const {
         const Contents& contents = contents_[scope];
         const size_t layers = draft_.count_heavy(Member::scope(scope));
-        if (is_unused(scope))
+        if (surroundings_.is_unused(scope))
             return "Unused";
+        if (contents.rank() == 2 && surroundings_.makes_queries(scope))
+            return "Learned queries";
         if (contents.ingredients.size() < 2 || contents.rank() > 2 || 2 * layers >= all_layers_ ||
             is_branch_[scope])
             return {};
         const auto convolves = [this](int item) {
             return draft_.flow.items()[item].family == OpFamily::Convolution;
         };
-        const bool is_first = is_at_border(scope, true);
-        const bool is_last = is_at_border(scope, false);
+        const bool is_first = surroundings_.is_at_border(scope, true);
+        const bool is_last = surroundings_.is_at_border(scope, false);
         if (contents.rank() > 0) {
             if (contents.ingredients.size() == 2 || is_first == is_last || contents.has_part() ||
                 2 * draft_.count_flowing(draft_.items[scope]) <= draft_.items[scope].size())
@@ -260,6 +149,12 @@ private:
             return "Patch embedding";
         if (is_first && !is_last && std::ranges::any_of(draft_.items[scope], convolves))
             return "Stem";
+        const auto prepares_features = [this](int item) {
+            const Operator& op = *draft_.node_of(item).op;
+            return op.domain == "ai.onnx.ml" && op.family() != OpFamily::Matrix;
+        };
+        if (is_first && !is_last && std::ranges::any_of(draft_.items[scope], prepares_features))
+            return "Pre-processing";
         if (is_last && !is_first)
             return "Head";
         return layers == 1 && contents.lowers_resolution ? "Downsample" : "";
@@ -268,11 +163,15 @@ private:
     std::string dominant_title(int scope) const {
         const Contents& contents = contents_[scope];
         const ScopeKind kind = draft_.scopes[scope].kind;
+        // With their dead ends, branches may be too little of their own scope to have titled it.
+        if (draft_.found_as[scope] == PartKind::Branches)
+            return "Parallel branches";
         if (kind == ScopeKind::Group || kind == ScopeKind::Stage)
             if (std::string title = title_by_place(scope); !title.empty())
                 return title;
         if (kind == ScopeKind::Group) {
-            if (const std::string input = contents.rank() >= 2 && !contents.has("Cos") ? prepared_input(scope) : "";
+            if (const std::string input =
+                    contents.rank() >= 2 && !contents.has("Cos") ? surroundings_.prepared_input(scope) : "";
                 !input.empty())
                 return "From " + input;
         }
@@ -306,7 +205,7 @@ private:
         if (!has_name && contents.module && std::ranges::none_of(scope.members, is_module))
             scope.module = *contents.module;
         if (!scope.is_part && !draft_.parts->all.empty())
-            scope.facts = line_of(contents.ingredients);
+            scope.facts = contents.line();
         if (!scope.title.empty())
             return;
         if (!has_name) {
@@ -329,9 +228,7 @@ private:
     /// By item: the outermost small part that holds it, and whether it counts for that part.
     std::vector<const ModelPart*> layer_of_;
     std::vector<bool> is_heart_;
-    /// Whether it is a layer or comes from one, and whether it is one or leads to one.
-    std::vector<bool> from_layer_;
-    std::vector<bool> to_layer_;
+    Surroundings surroundings_;
     size_t all_layers_;
 };
 

@@ -28,8 +28,6 @@ std::vector<int> number_groups(size_t members, const std::vector<Gathering>& gat
 Draft::Draft(const Flow& of_flow, const NameTree& with_names, const Parts* with_parts)
     : flow(of_flow), names(with_names), parts(with_parts), has_own_name(flow.items().size()),
       scratch(flow.items().size(), -1) {
-    // With some to spare for the runs and groups, since scopes are slow to move.
-    scopes.reserve(names.names.size() + names.names.size() / 4);
     for (size_t stack = 0; parts && stack < parts->stacks.size(); ++stack)
         for (const size_t block : parts->stacks[stack].blocks)
             if (const std::vector<int> own = nodeglass::items_of(flow, parts->all[block]); !own.empty())

@@ -3,6 +3,8 @@
 
 #include "core/outline/outline.h"
 
+#include <deque>
+
 namespace nodeglass {
 
 struct Gathering {
@@ -18,7 +20,8 @@ struct Draft {
     const NameTree& names;
     /// May be null.
     const Parts* parts;
-    std::vector<Scope> scopes;
+    /// A deque, so that the outline can take them over without holding them twice.
+    std::deque<Scope> scopes;
     /// By scope: the distinct arcs between the positions of its members.
     std::vector<std::vector<Arc>> arcs;
     /// By scope: its items at any depth, ascending.

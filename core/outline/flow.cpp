@@ -23,6 +23,7 @@ Flow::Flow(GraphDataPtr graph, const Switches& switches, const PartsSource& part
         }
     }
     item_of_.assign(graph_->node_count(), -1);
+    items_.reserve(items_.size() + order.size() + graph_->outputs.size());
     for (const NodeId id : order) {
         if (hosting.host[index(id)] != id)
             continue;
@@ -56,7 +57,11 @@ void Flow::list_nodes() {
 }
 
 void Flow::link(const std::unordered_map<ValueId, int>& captures) {
+    // Growing step by step would leave as much again behind. Most operators read one or two others.
     std::vector<Arc> arcs;
+    arcs.reserve(2 * items_.size());
+    links_.reserve(2 * items_.size());
+    first_link_.reserve(items_.size() + 1);
     for (int item = 0; item < int(items_.size()); ++item) {
         first_link_.push_back(int(links_.size()));
         const auto add = [&](ValueId read, uint32_t port) {

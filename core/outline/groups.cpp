@@ -45,6 +45,44 @@ bool is_light(const Draft& draft, int scope) {
     return std::ranges::count(kinds, draft.found_as[scope]) > 0 && !draft.scopes[scope].is_block;
 }
 
+/// The reshapes of masks and tables that are left, each too few for a group, make one together.
+std::vector<int> gather_constants(Draft& draft, int scope) {
+    const std::vector<Member>& members = draft.scopes[scope].members;
+    Positions positions;
+    for (int at = 0; at < int(members.size()); ++at) {
+        const int item = members[at].index();
+        if (!members[at].is_scope() && !draft.flows(item) && !draft.has_own_name[item] &&
+            (draft.flow.items()[item].family == OpFamily::Shape ||
+             draft.flow.items()[item].family == OpFamily::Data))
+            positions.push_back(at);
+    }
+    if (positions.size() < kFewestInGroup || draft.count_heavy(Member::scope(scope)) == 0)
+        return {};
+    return draft.gather(scope, {stretch_of(draft, scope, ScopeKind::Group, std::move(positions))});
+}
+
+/// Where single reshapes keep interrupting a row of layers, each goes into one box with the layer that it serves.
+std::vector<int> gather_reshapes(Draft& draft, int scope) {
+    using enum OpCode;
+    const std::initializer_list<OpCode> codes = {Reshape, Squeeze, Unsqueeze, Flatten};
+    const std::vector<Member>& members = draft.scopes[scope].members;
+    const Digraph digraph = draft.digraph_of(scope);
+    std::vector<Gathering> pairs;
+    for (int at = 0; at < int(members.size()); ++at) {
+        if (members[at].is_scope() || digraph.successors(at).size() != 1 || digraph.predecessors(at).size() != 1)
+            continue;
+        const int item = members[at].index();
+        const int reader = digraph.successors(at).front();
+        const Member layer = members[reader];
+        if (draft.flows(item) && !draft.has_own_name[item] &&
+            std::ranges::count(codes, draft.node_of(item).op->code()) > 0 && layer.is_scope() &&
+            draft.scopes[layer.index()].kind == ScopeKind::Named && draft.count_heavy(layer) <= 1 &&
+            digraph.predecessors(reader).size() == 1)
+            pairs.push_back(stretch_of(draft, scope, ScopeKind::Group, {at, reader}));
+    }
+    return pairs.size() < 2 ? std::vector<int>() : draft.gather(scope, std::move(pairs));
+}
+
 } // namespace
 
 std::vector<Positions> split_into_branches(const Digraph& digraph, const Positions& positions) {
@@ -81,6 +119,7 @@ std::vector<Positions> split_into_branches(const Digraph& digraph, const Positio
 
 std::vector<int> gather_groups(Draft& draft, int scope) {
     constexpr size_t kLargestStem = 6;
+    constexpr size_t kLargestLayer = 20;
     constexpr double kGroupsInModel = 8;
     const std::vector<Member>& members = draft.scopes[scope].members;
     const bool is_branching =
@@ -96,10 +135,12 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
         std::ranges::any_of(members, [&draft](Member member) { return draft.is_of_blocks(member); });
     if (is_stage && !has_blocks)
         return {};
+    // Each of parallel branches is one box.
+    const bool is_of_branches = draft.found_as[scope] == PartKind::Branches && !has_blocks;
     std::vector<bool> loose;
     loose.reserve(members.size());
     for (const Member member : members)
-        loose.push_back(member.is_scope() ? has_blocks && is_light(draft, member.index())
+        loose.push_back(member.is_scope() ? (has_blocks || is_of_branches) && is_light(draft, member.index())
                                           : draft.flow.items()[member.index()].family != OpFamily::Control ||
                                                 draft.node_of(member.index()).details().bodies.empty());
 
@@ -115,7 +156,12 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
 
     const Digraph digraph = draft.digraph_of(scope);
     const std::vector<int> widths = cut_widths(digraph);
-    const auto share_of = [&draft](const Positions& set) {
+    const auto share_of = [&](const Positions& set) -> size_t {
+        // Among other layers, one with the few operators that serve it is not worth cutting.
+        const auto has_layer = [&](int at) { return draft.count_heavy(members[at]) > 0; };
+        if (set.size() <= kLargestLayer && std::ranges::count_if(set, has_layer) == 1 &&
+            draft.count_heavy(Member::scope(scope)) > kFewestInGroup)
+            return 1;
         return std::min(set.size() / kFewestInGroup,
                         size_t(kGroupsInModel * double(set.size()) / double(draft.items[0].size())));
     };
@@ -123,14 +169,19 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
     for (const Positions& set : find_loose_sets(draft, scope, loose)) {
         for (const Positions& piece :
              share_of(set) > 1 ? split_into_branches(digraph, set) : std::vector<Positions>{set}) {
-            const size_t stretches = 2 * piece.size() < set.size() + 2 ? 1 : std::max<size_t>(share_of(piece), 1);
+            const bool is_one_box =
+                2 * piece.size() < set.size() + 2 || (is_of_branches && piece.size() < set.size());
+            const size_t stretches = is_one_box ? 1 : std::max<size_t>(share_of(piece), 1);
             for (Positions& stretch : cut_evenly(piece, stretches, widths)) {
                 if (stretch.size() > 1)
                     groups.push_back(stretch_of(draft, scope, ScopeKind::Group, std::move(stretch)));
             }
         }
     }
-    return draft.gather(scope, std::move(groups));
+    std::vector<int> made = draft.gather(scope, std::move(groups));
+    for (const auto pass : {gather_constants, gather_reshapes})
+        std::ranges::copy(pass(draft, scope), std::back_inserter(made));
+    return made;
 }
 
 } // namespace nodeglass

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/outline/passes.h"
+#include "core/outline/spare_folds.h"
 
 #include <algorithm>
 
@@ -79,21 +80,40 @@ Outline::Outline(GraphDataPtr graph, const Switches& switches, const Progress& p
     }
     add_inputs_and_outputs(draft);
     has_own_name_ = std::move(draft.has_own_name);
-    index_scopes(std::move(draft.scopes));
+    draft.arcs.clear();
+    draft.items.clear();
+    for (; !draft.scopes.empty(); draft.scopes.pop_front())
+        scopes_.push_back(std::move(draft.scopes.front()));
+    index_scopes();
     gather_facts();
 }
 
-void Outline::index_scopes(std::vector<Scope> scopes) {
-    ranges_.resize(scopes.size());
+OutlinePtr Outline::with_spare_folds() const {
+    if (const std::scoped_lock lock(mutex_); spared_)
+        return spared_;
+    const std::shared_ptr<Outline> spared(new Outline(*this));
+    spared->has_spare_folds_ = true;
+    add_spare_folds(*this, spared->scopes_);
+    spared->index_scopes();
+    const std::scoped_lock lock(mutex_);
+    if (!spared_)
+        spared_ = spared;
+    return spared_;
+}
+
+void Outline::index_scopes() {
+    order_.clear();
+    order_.reserve(flow_.items().size());
+    ranges_.resize(scopes_.size());
     scope_of_item_.resize(flow_.items().size());
     position_.resize(flow_.items().size());
     // The first with a key keeps it unchanged.
     std::unordered_map<std::string_view, int> uses_of_key;
-    uses_of_key.reserve(scopes.size());
+    uses_of_key.reserve(scopes_.size());
     std::vector<std::pair<int, size_t>> stack = {{0, 0}};
     while (!stack.empty()) {
         const int at = stack.back().first;
-        const Scope& scope = scopes[at];
+        const Scope& scope = scopes_.edit(at);
         if (stack.back().second == scope.members.size()) {
             ranges_[at].end = int(order_.size());
             stack.pop_back();
@@ -106,16 +126,14 @@ void Outline::index_scopes(std::vector<Scope> scopes) {
             order_.push_back(member.index());
             continue;
         }
-        Scope& child = scopes[member.index()];
+        Scope& child = scopes_.edit(member.index());
         child.parent = at;
-        child.depth = scope.depth + (scope.kind == ScopeKind::Rest ? 0 : 1);
+        child.depth = scope.depth + (scope.kind == ScopeKind::Rest || scope.spare != Spare::None ? 0 : 1);
         ranges_[member.index()].begin = int(order_.size());
         if (const int earlier = uses_of_key[child.key]++; earlier > 0)
             child.key += cat('#', earlier + 1);
         stack.emplace_back(member.index(), 0);
     }
-    for (Scope& scope : scopes)
-        scopes_.push_back(std::move(scope));
 }
 
 int Outline::parent_of(Member member) const {

@@ -37,6 +37,15 @@ enum class ScopeKind : uint8_t {
     Rest,    ///< The blocks of a stack before or after its sample. It has no frame, and is no level.
 };
 
+/// What a fold of the last resort holds, in the order in which a first view closes them.
+enum class Spare : uint8_t {
+    None,
+    Border,      ///< Most of many inputs or outputs.
+    Row,         ///< Most of many members that lie side by side.
+    Stretch,     ///< A fifth of a scope's members.
+    WholeBorder, ///< All inputs or outputs.
+};
+
 struct Scope {
     ScopeKind kind = ScopeKind::Named;
     std::string label;
@@ -78,6 +87,7 @@ struct Scope {
     bool has_odd_block = false;
     /// For a main stack: which of its blocks that is. Otherwise -1.
     int sample = -1;
+    Spare spare = Spare::None;
 
     /// Whether it is open with that many levels open, or in the first view, unless the user has chosen otherwise.
     bool opens_at(std::optional<int> levels, int top_depth = 0) const {
@@ -119,6 +129,10 @@ public:
     /// The same scopes over an edited graph, quickly; null for an edit that needs a new outline. What it says of
     /// repeats may be out of date, so it only stands in until that is made.
     std::shared_ptr<const Outline> patched(GraphDataPtr after) const;
+
+    /// The same with the folds of spare_folds.h. Made at first use, from any thread.
+    std::shared_ptr<const Outline> with_spare_folds() const;
+    bool has_spare_folds() const { return has_spare_folds_; }
 
     const Flow& flow() const { return flow_; }
     int scope_count() const { return int(scopes_.size()); }
@@ -162,7 +176,8 @@ private:
     Outline(const Outline& other);
     /// Scopes that it leaves empty go out of the tree, and keep their numbers.
     void drop(int item);
-    void index_scopes(std::vector<Scope> scopes);
+    /// Gives the scopes their parents and unique keys, and the items their order.
+    void index_scopes();
     void gather_facts();
     ScopeSummary summarize(int scope) const;
 
@@ -177,7 +192,9 @@ private:
     std::vector<ItemFacts> facts_;
     std::vector<int> openings_;
     std::unordered_map<int, LonePart> lone_parts_;
+    bool has_spare_folds_ = false;
     mutable std::mutex mutex_;
+    mutable std::shared_ptr<const Outline> spared_;
     mutable std::unordered_map<int, ScopeSummary> summaries_;
 };
 using OutlinePtr = std::shared_ptr<const Outline>;

@@ -1,5 +1,6 @@
 // Gives the parts of a graph names in the tree where the file has none for them, so that they fold like modules.
 #include "core/base/text.h"
+#include "core/outline/doings.h"
 #include "core/outline/passes.h"
 
 #include <algorithm>
@@ -71,6 +72,7 @@ public:
                          part.kind);
         }
         place_the_rest();
+        place_dead_ends();
     }
 
 private:
@@ -216,6 +218,26 @@ private:
                     tree_.names[around].depth > tree_.names[name].depth)
                     name = around;
             move_item(item, name);
+        }
+    }
+
+    /// What a branch computes for nobody, such as the label of one voter, belongs with that branch.
+    void place_dead_ends() {
+        const Digraph& digraph = flow_.digraph();
+        if (flow_.graph().outputs.empty() ||
+            std::ranges::count(tree_.names, PartKind::Branches, &NameTree::Name::part) == 0)
+            return;
+        const std::vector<bool> is_used = with_ancestors(digraph, marks_where(digraph.size(), [this](int item) {
+                                                             return flow_.items()[item].kind == ItemKind::Output;
+                                                         }));
+        for (int item = 0; item < int(digraph.size()); ++item) {
+            if (is_used[item] || is_placed_[item] || digraph.predecessors(item).size() != 1)
+                continue;
+            int name = tree_.of_item[digraph.predecessors(item).front()];
+            while (name > 0 && tree_.names[name].part != PartKind::Branches)
+                name = tree_.names[name].parent;
+            if (name > 0)
+                move_item(item, name);
         }
     }
 

@@ -69,7 +69,7 @@ Outline::Outline(const Outline& other)
     : flow_(other.flow_), names_(other.names_), scopes_(other.scopes_), ranges_(other.ranges_),
       scope_of_item_(other.scope_of_item_), order_(other.order_), position_(other.position_),
       has_own_name_(other.has_own_name_), facts_(other.facts_), openings_(other.openings_),
-      lone_parts_(other.lone_parts_) {
+      lone_parts_(other.lone_parts_), has_spare_folds_(other.has_spare_folds_) {
     const std::scoped_lock lock(other.mutex_);
     summaries_ = other.summaries_;
 }

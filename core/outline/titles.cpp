@@ -228,16 +228,4 @@ void title_scopes(Draft& draft) {
         Titler(draft).title_all();
 }
 
-std::unordered_map<int, LonePart> find_lone_parts(const Draft& draft) {
-    std::unordered_map<int, LonePart> lone;
-    for (const ModelPart& part : draft.parts->all) {
-        const bool is_table = part.kind == PartKind::Embedding || part.kind == PartKind::Positions;
-        if (!is_table && part.kind != PartKind::Attention && part.kind != PartKind::Experts)
-            continue;
-        if (const std::vector<int> items = items_of(draft.flow, part); items.size() == 1)
-            lone[items[0]] = is_table ? LonePart{part.title, ""} : LonePart{"", facts_line(part)};
-    }
-    return lone;
-}
-
 } // namespace nodeglass

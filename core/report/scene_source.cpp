@@ -132,7 +132,7 @@ OutlinePtr SceneSource::outline_for(const ViewSpec& spec, const Progress& progre
     std::erase(outlines_, outline);
     outlines_.push_front(outline);
     outlines_.resize(std::min(outlines_.size(), kKept));
-    return outline;
+    return with_folds_of(outline, spec);
 }
 
 ScenePtr SceneSource::make(ViewSpec spec, const std::string& reveal, const Progress& progress,

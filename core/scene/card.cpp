@@ -193,7 +193,9 @@ Card scope_card(const Outline& outline, int at, bool folded, const Facts& facts,
         counts +=
             cat(" · ", format_count(summary.parameters), summary.parameters > 1 ? " parameters" : " parameter");
     card.rows.push_back(plain_row(counts, Tone::Muted, RowKind::Count));
-    if (const std::string shapes = stream_text(graph, facts, scope, summary); !shapes.empty())
+    // What lies side by side has no one stream.
+    if (const std::string shapes = stream_text(graph, facts, scope, summary);
+        !shapes.empty() && scope.spare != Spare::Row)
         card.rows.push_back(plain_row(shapes, Tone::Muted, RowKind::Shape));
     if (!note.empty())
         card.rows.push_back(plain_row(note, scope.differs || scope.has_odd_block ? Tone::Warning : Tone::Muted));

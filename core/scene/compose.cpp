@@ -1,100 +1,15 @@
 #include "core/scene/compose.h"
 
-#include "core/base/text.h"
-#include "core/layout/fit.h"
 #include "core/scene/arrange.h"
-#include "core/scene/figure.h"
-#include "core/scene/insets.h"
+#include "core/scene/fitting.h"
 
-#include <array>
 #include <utility>
 
 namespace nodeglass {
 namespace {
 
-/// One way to draw a first view.
-struct Attempt {
-    bool has_counts = true;
-    Detail detail = Detail::Full;
-    bool may_wrap = false;
-    bool has_edge_labels = true;
-    /// Without them, an operator has only its title.
-    bool has_settings = true;
-    /// Only after one that nearly fits, whose second column would hold next to nothing.
-    bool is_for_near_miss = false;
-};
-
-/// From the one that is best to read. Counts of nodes matter less than one unbroken column.
-constexpr std::array<Attempt, 8> kAttempts = {
-    {{},
-     {.has_counts = false},
-     {.detail = Detail::Compact, .is_for_near_miss = true},
-     {.may_wrap = true},
-     {.has_counts = false, .may_wrap = true},
-     {.detail = Detail::Compact, .may_wrap = true},
-     {.detail = Detail::Compact, .may_wrap = true, .has_edge_labels = false},
-     {.detail = Detail::Compact, .may_wrap = true, .has_edge_labels = false, .has_settings = false}}};
-
-bool is_readable(const Layout& layout) {
-    return zoom_to_fit(layout.size, kUsualWindow) >= kReadableZoom;
-}
-
-/// Among boxes that are titled by their parts, an operator that is one is too. Its first row then has its type.
-void title_lone_parts(Scene& scene) {
-    for (size_t at = 0; at < scene.cards.size(); ++at) {
-        const Box& box = scene.view.boxes[at];
-        const LonePart* part =
-            box.kind == BoxKind::Node ? scene.view.outline->lone_part(box.member.index()) : nullptr;
-        if (Card& card = scene.cards[at]; part && !part->title.empty())
-            card.rows.front().text = std::exchange(card.title, part->title);
-    }
-}
-
-void write_cards(Scene& scene) {
-    scene.cards = make_cards(scene.view, scene.spec.graph, *scene.analysis);
-    if (!scene.spec.depth && !scene.spec.focus)
-        title_lone_parts(scene);
-    scene.legend = {};
-    if (scene.colouring)
-        scene.colouring->apply(scene);
-    if (scene.spec.nesting > 0)
-        scene.legend = {};
-    if (const std::vector<std::string> unused = apply_figure(scene); !unused.empty())
-        scene.omission = cat("no box in sight is called ", join(unused, " or ", quote));
-}
-
-/// False if no attempt makes it readable.
-bool fit_window(Scene& scene, Bodies bodies, Placer& placer, const Progress& progress) {
-    constexpr double kNearMiss = 0.68;
-    write_cards(scene);
-    make_insets(scene, bodies, placer, progress);
-    const std::vector<Card> whole = scene.cards;
-    for (const Attempt& attempt : kAttempts) {
-        if (scene.spec.figure.detail && (!attempt.has_counts || attempt.detail != Detail::Full))
-            continue;
-        if (attempt.is_for_near_miss && zoom_to_fit(scene.layout.size, kUsualWindow) < kNearMiss)
-            continue;
-        scene.cards = whole;
-        reduce_detail(scene.cards, attempt.detail);
-        for (size_t box = 0; box < scene.cards.size(); ++box) {
-            Card& card = scene.cards[box];
-            if (!attempt.has_settings && scene.view.boxes[box].kind == BoxKind::Node) {
-                card.subtitle.clear();
-                std::erase_if(card.rows, [](const CardRow& row) {
-                    return row.tone == Tone::Plain || row.tone == Tone::Muted;
-                });
-            }
-            if (!attempt.has_counts)
-                std::erase_if(card.rows, [](const CardRow& row) { return row.kind == RowKind::Count; });
-            if (!attempt.has_edge_labels)
-                card.edge_label.clear();
-        }
-        scene.layout = arrange(scene, attempt.may_wrap, placer, progress);
-        if (is_readable(scene.layout) || scene.layout.failures > 0)
-            return true;
-    }
-    return false;
-}
+/// With frames and stubs.
+constexpr size_t kMostFirstBoxes = 45;
 
 bool has_bodies(const Scene& scene) {
     for (int box = 0; box < int(scene.view.boxes.size()); ++box)
@@ -111,24 +26,41 @@ bool is_mostly_bodies(const GraphData& graph) {
     return within > graph.operator_count();
 }
 
-/// Gives up the bodies that it would show, and then the least telling of its open scopes.
-bool fit_first_view(Scene& scene, Placer& placer, const Progress& progress) {
+bool fit_with_bodies(Scene& scene, Placer& placer, const Progress& progress) {
     constexpr size_t kMostBoxesWithBodies = 20;
-    if (scene.view.boxes.size() <= kMostBoxesWithBodies && has_bodies(scene)) {
-        if (fit_window(scene, Bodies::Open, placer, progress) ||
-            (is_mostly_bodies(scene.flow().graph()) && fit_window(scene, Bodies::Brief, placer, progress)))
-            return true;
-    }
-    if (fit_window(scene, Bodies::Folded, placer, progress))
-        return true;
-    if (!scene.spec.opened.empty() || !scene.spec.scope.empty())
+    if (scene.view.boxes.size() > kMostBoxesWithBodies || !has_bodies(scene))
         return false;
+    if (!is_mostly_bodies(scene.flow().graph()))
+        return fit_window(scene, Bodies::Open, placer, progress);
+    // Brief bodies in one column read better than full ones beside their inputs.
+    for (const bool may_wrap : {false, true})
+        for (const Bodies bodies : {Bodies::Open, Bodies::Brief})
+            if (fit_window(scene, bodies, placer, progress, may_wrap))
+                return true;
+    return false;
+}
+
+/// Closes these scopes too. False if that changes nothing.
+bool close_scopes(Scene& scene, std::span<const int> scopes) {
     const OutlinePtr outline = scene.view.outline;
+    for (const int scope : scopes)
+        scene.spec.opened[outline->scope(scope).key] = false;
+    if (!scopes.empty())
+        scene.view = build_view(outline, scene.spec);
+    return !scopes.empty();
+}
+
+bool fit_folded(Scene& scene, Placer& placer, const Progress& progress) {
+    return scene.view.boxes.size() <= kMostFirstBoxes && fit_window(scene, Bodies::Folded, placer, progress);
+}
+
+/// Gives up the least telling of its open scopes. The scene stays as it is unless that helps.
+bool fit_by_trimming(Scene& scene, Placer& placer, const Progress& progress) {
+    const std::vector<int> openings = scene.view.outline->openings();
     Scene trimmed = scene;
-    for (auto scope = outline->openings().rbegin(); scope != outline->openings().rend(); ++scope) {
-        trimmed.spec.opened[outline->scope(*scope).key] = false;
-        trimmed.view = build_view(outline, trimmed.spec);
-        if (fit_window(trimmed, Bodies::Folded, placer, progress)) {
+    for (auto scope = openings.rbegin(); scope != openings.rend(); ++scope) {
+        close_scopes(trimmed, {&*scope, 1});
+        if (fit_folded(trimmed, placer, progress)) {
             scene = std::move(trimmed);
             return true;
         }
@@ -136,13 +68,65 @@ bool fit_first_view(Scene& scene, Placer& placer, const Progress& progress) {
     return false;
 }
 
+template <class Test>
+std::vector<int> scopes_where(const Outline& outline, const Test& test) {
+    std::vector<int> scopes;
+    for (int scope = 1; scope < outline.scope_count(); ++scope)
+        if (test(outline.scope(scope)))
+            scopes.push_back(scope);
+    return scopes;
+}
+
+/// Closes one kind of spare fold after the other. At the end there are at most seven boxes, which always fit.
+void fit_by_spare_folds(Scene& scene, Placer& placer, const Progress& progress) {
+    if (!scene.view.outline->has_spare_folds())
+        scene.view = build_view(scene.view.outline->with_spare_folds(), scene.spec);
+    const OutlinePtr outline = scene.view.outline;
+    const auto close_all = [&](Spare spare) {
+        return close_scopes(scene,
+                            scopes_where(*outline, [spare](const Scope& one) { return one.spare == spare; }));
+    };
+    const auto fits = [&] {
+        return fit_folded(scene, placer, progress) || fit_by_trimming(scene, placer, progress);
+    };
+    // A small graph opens its groups too, and each of them would have a row of its own.
+    const auto is_open_group = [](const Scope& one) {
+        return one.kind == ScopeKind::Group && one.opens_first && one.spare == Spare::None;
+    };
+    if ((close_all(Spare::Border) && fits()) ||
+        (close_scopes(scene, scopes_where(*outline, is_open_group)) && fits()) || (close_all(Spare::Row) && fits()))
+        return;
+    close_scopes(scene, outline->openings());
+    for (const Spare spare : {Spare::Stretch, Spare::WholeBorder})
+        if (close_all(spare) && fit_folded(scene, placer, progress))
+            return;
+    close_scopes(scene, scopes_where(*outline, [](const Scope& one) { return one.opens_first; }));
+    if (fit_folded(scene, placer, progress))
+        return;
+    draw_titles_only(scene, placer, progress);
+}
+
+/// Gives up the bodies that it would show, then its open scopes, and at last folds boxes by where they lie.
+bool fit_first_view(Scene& scene, Placer& placer, const Progress& progress) {
+    constexpr size_t kMostBoxesTried = 70;
+    if (fit_with_bodies(scene, placer, progress))
+        return true;
+    const bool is_untouched = scene.spec.opened.empty() && scene.spec.scope.empty();
+    // The two sides of a comparison must look alike.
+    if (const bool is_compared = scene.colouring && !scene.spec.overlay; is_compared || !is_untouched)
+        return scene.view.boxes.size() <= kMostBoxesTried &&
+               (fit_window(scene, Bodies::Folded, placer, progress) ||
+                (is_untouched && fit_by_trimming(scene, placer, progress)));
+    if (!fit_folded(scene, placer, progress) && !fit_by_trimming(scene, placer, progress))
+        fit_by_spare_folds(scene, placer, progress);
+    return true;
+}
+
 } // namespace
 
 void compose(Scene& scene, Placer& placer, const Progress& progress) {
-    constexpr size_t kMostBoxes = 70;
     const bool is_first = !scene.spec.depth && !scene.spec.focus && !scene.spec.left_right &&
-                          scene.spec.nesting == 0 && scene.spec.figure.page_width == 0 &&
-                          scene.view.boxes.size() <= kMostBoxes;
+                          scene.spec.nesting == 0 && scene.spec.figure.page_width == 0;
     if (is_first && fit_first_view(scene, placer, progress))
         return;
     write_cards(scene);

@@ -91,14 +91,17 @@ void make_insets(Scene& scene, Bodies by_default, Placer& placer, const Progress
     constexpr int kDeepestByDefault = 3;
     constexpr size_t kMostByDefault = 16;
     const ViewSpec& spec = scene.spec;
+    // A first view of one call would show nothing.
+    const bool is_bare = !spec.depth && !spec.focus && spec.nesting == 0 &&
+                         std::ranges::count(scene.flow().items(), ItemKind::Operator, &Item::kind) == 1;
     scene.insets.clear();
     for (int box = 0; box < int(scene.cards.size()) && spec.nesting < kDeepest; ++box) {
         if (scene.view.boxes[box].kind != BoxKind::Node || !scene.cards[box].opens)
             continue;
         const auto chosen = spec.opened.find(InnerBox{&scene, box}.key());
         const bool is_call = !scene.flow().graph().node(scene.view.nodes_of(box).front()).op->function.empty();
-        const bool is_default = by_default != Bodies::Folded && !is_call && spec.nesting < kDeepestByDefault &&
-                                scene.insets.size() < kMostByDefault;
+        const bool is_default = by_default != Bodies::Folded && (!is_call || is_bare) &&
+                                spec.nesting < kDeepestByDefault && scene.insets.size() < kMostByDefault;
         if (chosen == spec.opened.end() ? !is_default : !chosen->second)
             continue;
         Card& card = scene.cards[box];

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/outline/spare_folds.h"
 #include "core/view/lines.h"
 
 #include <algorithm>
@@ -241,6 +242,13 @@ std::vector<NodeId> View::nodes_of(int box) const {
         for (const NodeId node : outline->flow().nodes_of(item))
             nodes.push_back(node);
     return nodes;
+}
+
+OutlinePtr with_folds_of(const OutlinePtr& outline, const ViewSpec& spec) {
+    const auto first = spec.opened.lower_bound(std::string(kSparePrefix));
+    const bool names_one = spec.scope.starts_with(kSparePrefix) ||
+                           (first != spec.opened.end() && first->first.starts_with(kSparePrefix));
+    return names_one && !outline->has_spare_folds() ? outline->with_spare_folds() : outline;
 }
 
 View build_view(const OutlinePtr& outline, const ViewSpec& spec) {

@@ -80,6 +80,9 @@ struct View {
     std::vector<NodeId> nodes_of(int box) const;
 };
 
+/// The outline with its spare folds if `spec` names one of them, and else itself.
+OutlinePtr with_folds_of(const OutlinePtr& outline, const ViewSpec& spec);
+
 /// Throws InvalidArgumentError if the focus or the scope names nothing.
 View build_view(const OutlinePtr& outline, const ViewSpec& spec);
 

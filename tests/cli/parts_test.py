@@ -247,6 +247,102 @@ class PartsTest(Case):
         labels = [part["label"] for part in self.parts(self.json("explain", model), "recurrent")]
         self.assertEqual(labels, ["LSTM cell · hidden 8", "GRU cell · hidden 8"])
 
+    def test_a_gru_may_reset_its_state_before_its_layer(self):
+        def joined(net):
+            gates = net.op("Sigmoid", net.linear(net.op("Concat", "x", "h", axis=1), 16, 16))
+            r, z = net.op("Split", gates, results=2, axis=1)
+            n = net.op("Tanh", net.linear(net.op("Concat", "x", net.op("Mul", r, "h"), axis=1), 16, 8))
+            return net.op("Add", net.op("Mul", z, "h"), net.op("Mul", net.op("Sub", 1.0, z), n))
+
+        def apart(net, resets=True):
+            r, z = (net.op("Sigmoid", net.op("Add", net.linear("x", 8, 8), net.linear("h", 8, 8))) for _ in "rz")
+            state = net.op("Mul", r, "h") if resets else "h"
+            n = net.op("Tanh", net.op("Add", net.linear("x", 8, 8), net.linear(state, 8, 8)))
+            return net.op("Add", net.op("Mul", net.op("Sub", 1.0, z), "h"), net.op("Mul", z, n))
+
+        for cell, count in ((joined, 1), (apart, 1), (lambda net: apart(net, resets=False), 0)):
+            net = Net()
+            report = self.json("explain", net.save(self.folder / "m.onnx", cell(net), x=[1, 8], h=[1, 8]))
+            self.assertEqual(
+                [part["label"] for part in self.parts(report, "recurrent")], ["GRU cell · hidden 8"] * count
+            )
+            for part in self.parts(report, "recurrent"):
+                self.assertEqual(len(part["nodes"]), len(net.nodes))
+
+    def test_attention_that_pools_is_no_layer_of_a_stack(self):
+        net = Net()
+        x = net.linear("x", WIDTH, WIDTH)
+        for stage, layers in enumerate((2, 3, 4)):
+            if stage > 0:
+                some = net.op("Slice", net.op("Reshape", x, [1, -1, 2, WIDTH]), [0], [1], [2])
+                x = net.attention(net.op("Reshape", some, [1, -1, WIDTH]), x)
+                x = net.op("Add", x, net.gelu_mlp(x))
+            for _ in range(layers):
+                x = net.op("Add", x, net.attention(x))
+                x = net.op("Add", x, net.gelu_mlp(x))
+        mean = net.op("ReduceMean", x, axes=[1])
+        y = net.op("Add", net.linear(mean, WIDTH, 5), net.linear(mean, WIDTH, 5))
+        report = self.json("explain", net.save(self.folder / "m.onnx", y, x=[1, 16, WIDTH]))
+        self.assertEqual([stack["size"] for stack in report["stacks"]], [2, 3, 4])
+        self.assertEqual(sum(part["facts"].get("pools", False) for part in self.parts(report, "attention")), 2)
+        self.assertNotIn("n" + mean[1:-2], report["stacks"][-1]["nodes"])
+
+    def test_fire_modules_are_stacked_whole(self):
+        net = Net()
+        x, channels = net.op("Relu", net.conv("x", 3, 8)), 8
+        for wider, modules in ((16, 2), (32, 3)):
+            x = net.op("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
+            for _ in range(modules):
+                narrow = net.op("Relu", net.conv(x, channels, 2, 1))
+                branches = [net.op("Relu", net.conv(narrow, 2, wider // 2, kernel)) for kernel in (1, 3)]
+                x, channels = net.op("Concat", *branches, axis=1), wider
+        model = net.save(self.folder / "m.onnx", net.op("Relu", net.conv(x, 32, 10, 1)), x=[1, 3, 16, 16])
+        report = self.json("explain", model)
+        stacks = [(stack["label"], len(stack["nodes"])) for stack in report["stacks"]]
+        self.assertEqual(stacks, [("Fire module ×2", 14), ("Fire module ×3", 21)])
+        self.assertEqual([part["facts"]["width"] for part in self.parts(report, "block")], [16, 16, 32, 32, 32])
+
+    def test_two_layers_of_a_head_are_no_stack_beside_residual_blocks(self):
+        net = Net()
+        x = net.basic_block(net.basic_block(net.conv("x", 3, 4, 7), 4, 4), 4, 4)
+        heads = []
+        for _ in range(2):
+            tower = net.op("Relu", net.conv(net.op("Relu", net.conv(x, 4, 6)), 6, 6))
+            heads.append(net.conv(tower, 6, 2, 1))
+        report = self.json(
+            "explain", net.save(self.folder / "m.onnx", net.op("Concat", *heads, axis=1), x=[1, 3, 8, 8])
+        )
+        self.assertEqual([stack["label"] for stack in report["stacks"]], ["Residual block ×2"])
+
+    def test_what_a_branch_computes_for_nobody_stays_in_its_box(self):
+        net = Net()
+        x, votes = net.linear("x", 4, 4), []
+        for voter in range(4):
+            hidden = net.op("Relu", net.linear(x, 4, 5 + voter))
+            scores = net.op("Softmax", net.linear(hidden, 5 + voter, 3))
+            net.op("Cast", net.op("Reshape", net.op("ArgMax", scores), [-1]), to=1)
+            votes.append(net.op("Mul", scores, 0.25))
+        labels = self.labels(net.save(self.folder / "m.onnx", net.op("Sum", *votes), x=[1, 4]))
+        self.assertEqual(Counter(labels), {"MatMul": 1, "Parallel branches": 1, "MLP": 4, "Sum": 1})
+
+    def test_single_reshapes_join_the_layers_that_they_serve(self):
+        net = Net()
+        x = net.layer_norm(net.op("Reshape", net.linear("x", 6, 12), [1, -1, WIDTH]))
+        x = net.layer_norm(net.op("Reshape", net.op("ReduceMax", net.gelu_mlp(x), axes=[1]), [1, WIDTH]))
+        labels = self.labels(net.save(self.folder / "m.onnx", net.gelu_mlp(x), x=[1, 8, 6]))
+        self.assertEqual(labels, ["MatMul", "LayerNorm", "MLP", "ReduceMax", "LayerNorm", "MLP"])
+
+    def test_a_loop_or_an_if_names_the_cells_within_it(self):
+        net, branches = Net(), {}
+        for name in ("then_branch", "else_branch"):
+            weight = np.ones((1, 3 * 8, 8))
+            result = onnx.helper.make_empty_tensor_value_info(net.op("GRU", "x", weight, weight, hidden_size=8))
+            branches[name] = onnx.helper.make_graph(net.nodes[-1:], name, [], [result])
+        chosen = net.op("If", np.array(True), **branches)
+        del net.nodes[:2]
+        picture = self.export(net.save(self.folder / "m.onnx", chosen, x=[5, 1, 8]), "svg").read_text()
+        self.assertEqual(picture.count(">GRU<"), 3)
+
     def test_a_selective_scan_is_a_state_space_cell(self):
         net = Net()
         wide = net.op("Transpose", net.linear("x", 4, 6), perm=[0, 2, 1])

@@ -1,0 +1,65 @@
+#include "core/outline/surroundings.h"
+
+#include "core/outline/doings.h"
+
+namespace nodeglass {
+
+Surroundings::Surroundings(const Draft& draft) : draft_(draft), graph_(draft.flow.graph()) {
+    std::vector<bool> layers = marks_where(draft.flow.items().size(), [&draft](int item) {
+        return draft.flow.items()[item].is_heavy() && draft.flows(item);
+    });
+    for (const ModelPart& part : draft.parts->all) {
+        has_cross_attention_ |= part.kind == PartKind::Attention && part.flag("cross");
+        for (const int item : part.kind == PartKind::Embedding ? items_of(draft.flow, part) : std::vector<int>())
+            layers[item] = true;
+    }
+    from_layer_ = with_descendants(draft.flow.digraph(), layers);
+    to_layer_ = with_ancestors(draft.flow.digraph(), layers);
+}
+
+bool Surroundings::is_at_border(int scope, bool upstream) const {
+    const Digraph& digraph = draft_.flow.digraph();
+    const std::vector<bool>& has_layer = upstream ? from_layer_ : to_layer_;
+    for (const int item : draft_.items[scope])
+        for (const int other : upstream ? digraph.predecessors(item) : digraph.successors(item))
+            if (has_layer[other] && !holds(scope, other))
+                return false;
+    return true;
+}
+
+bool Surroundings::is_unused(int scope) const {
+    bool is_used = graph_.outputs.empty();
+    for (const int item : draft_.items[scope]) {
+        is_used = is_used || draft_.flow.items()[item].family >= OpFamily::Control ||
+                  std::ranges::any_of(draft_.flow.digraph().successors(item),
+                                      [&](int reader) { return !holds(scope, reader); });
+        for (const NodeId node : is_used ? std::span<const NodeId>() : draft_.flow.nodes_of(item))
+            graph_.for_each_consumer(node,
+                                     [&](NodeId reader) { is_used |= !holds(scope, draft_.flow.item_of(reader)); });
+    }
+    return !is_used;
+}
+
+std::string Surroundings::prepared_input(int scope) const {
+    const Digraph& digraph = draft_.flow.digraph();
+    const auto is_inside_or_measures = [&](int reader) {
+        return holds(scope, reader) || (is_operator(reader) && draft_.node_of(reader).op->code() == OpCode::Shape);
+    };
+    for (const int item : draft_.items[scope])
+        for (const int source : digraph.predecessors(item))
+            if (draft_.flow.items()[source].kind == ItemKind::Input &&
+                std::ranges::all_of(digraph.successors(source), is_inside_or_measures))
+                return draft_.flow.name_of(source);
+    return "";
+}
+
+bool Surroundings::makes_queries(int scope) const {
+    const auto is_closed = [&](int item) {
+        return std::ranges::all_of(draft_.flow.digraph().predecessors(item),
+                                   [&](int source) { return holds(scope, source); });
+    };
+    return has_cross_attention_ && draft_.count_flowing(draft_.items[scope]) > 0 &&
+           std::ranges::all_of(draft_.items[scope], is_closed);
+}
+
+} // namespace nodeglass
