@@ -194,6 +194,22 @@ private Q_SLOTS:
         QVERIFY(is_near(from_qt(user.place_of(user.box_of("stem"))), from_qt(other)));
     }
 
+    void a_fold_of_last_resort_opens_like_a_scope() {
+        Net net;
+        for (int number = 0; number < 18; ++number) {
+            const std::string x = "x" + std::to_string(number);
+            const std::string y = "y" + std::to_string(number);
+            net.input(x).node(y, "HardSigmoid", {x}).output(y);
+        }
+        Driver user(net.save());
+        const auto operators = [&user] {
+            return int(std::ranges::count(user.scene().view.boxes, BoxKind::Node, &Box::kind));
+        };
+        QCOMPARE(operators(), 2);
+        user.double_click(box_titled(user.scene(), "16 more in parallel"));
+        QCOMPARE(operators(), 18);
+    }
+
     void a_double_click_enters_a_body_and_a_crumb_leaves_it() {
         Driver user(sample("branches"));
         user.double_click(user.box_of("/exit/If"));
