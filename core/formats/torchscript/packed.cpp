@@ -148,7 +148,7 @@ std::optional<Term> call_packed(Machine& machine, const Call& call) {
     const bool is_layer =
         is_of_library && (type.find(".conv") != std::string::npos || type.find(".linear") != std::string::npos);
     if (is_layer && type.find("_prepack") != std::string::npos && call.keywords.empty()) {
-        const Term packed = machine.object({type});
+        Term packed = machine.object({type});
         packed.object->fields["state"] = machine.new_cell(machine.tuple(call.arguments));
         return packed;
     }
