@@ -370,8 +370,10 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
         part.nodes = core.nodes;
 
     bool is_causal = core.is_causal;
+    bool is_windowed = core.is_windowed;
     for (const ValueId mask : core.masks) {
         is_causal |= masks.is_causal(mask);
+        is_windowed |= masks.has_window(mask);
         // Each layer may cut the shared mask to its own size, which is no new mask.
         std::vector<NodeId> nodes = masks.take_nodes(mask);
         if (nodes.size() > 2)
@@ -391,7 +393,7 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
                                          {"causal", is_causal && !is_cross},
                                          {"rope", core.rotates || keys.is_rotated || traces[0].is_rotated},
                                          {"cache", core.is_cached || keys.is_cached},
-                                         {"windowed", core.is_windowed}});
+                                         {"windowed", is_windowed}});
     if (pools_queries) {
         part.title = "Pooling attention";
         part.facts.push_back({"pools", true});

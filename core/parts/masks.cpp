@@ -30,18 +30,24 @@ bool is_stored_triangle(const Tensor& tensor) {
     return sides && sides->first != sides->second;
 }
 
-/// The axis, counted from the end, along which alone it varies, of its last two. 0 if it is not so.
-int varying_axis(const Dims* shape) {
+} // namespace
+
+Varying varying_axis(const Dims* shape) {
     if (!shape || shape->empty())
-        return 0;
+        return Varying::Otherwise;
     const bool has_columns = (*shape)[-1] != 1;
     const bool has_rows = shape->size() > 1 && (*shape)[-2] != 1;
     if (has_columns == has_rows)
-        return 0;
-    return has_columns ? 1 : 2;
+        return Varying::Otherwise;
+    return has_columns ? Varying::Columns : Varying::Rows;
 }
 
-/// What a mask is made from. An embedding of distances is a bias, and a size says nothing of elements.
+bool is_row_and_column(const Stream& stream, ValueId a, ValueId b) {
+    const Varying first = varying_axis(stream.shape(a));
+    const Varying second = varying_axis(stream.shape(b));
+    return first != Varying::Otherwise && second != Varying::Otherwise && first != second;
+}
+
 std::vector<ValueId> makings_of(const Stream& stream, ValueId value) {
     const NodeId node = stream.producer(value);
     if (node == NodeId::None || is_among(stream.code(node), {OpCode::Shape, Size}))
@@ -52,8 +58,6 @@ std::vector<ValueId> makings_of(const Stream& stream, ValueId value) {
     std::erase_if(makings, [&stream](ValueId read) { return read == ValueId::None || stream.flows(read); });
     return makings;
 }
-
-} // namespace
 
 bool Masks::is_triangle(ValueId value) const {
     if (const std::optional<Tensor>& tensor = stream_.graph().value(value).tensor) {
@@ -66,10 +70,7 @@ bool Masks::is_triangle(ValueId value) const {
     const NodeId node = stream_.producer(value);
     if (!is_among(stream_.code(node), {Less, LessOrEqual, Greater, GreaterOrEqual}))
         return stream_.code(node) == Trilu;
-    // A row of positions against a column of them.
-    return varying_axis(stream_.shape(stream_.operand(node, 0))) *
-               varying_axis(stream_.shape(stream_.operand(node, 1))) ==
-           2;
+    return is_row_and_column(stream_, stream_.operand(node, 0), stream_.operand(node, 1));
 }
 
 bool Masks::is_causal(ValueId mask) {

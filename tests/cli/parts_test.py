@@ -61,9 +61,12 @@ class Net:
             q, k, v = self.rotated(q), self.repeated(self.rotated(k)), self.repeated(v)
         scores = self.op("Mul", self.op("MatMul", q, self.op("Transpose", k, perm=[0, 1, 3, 2])), 0.5)
         if modern:
-            scores = self.op("Add", scores, np.triu(np.full((8, 8), -1e9), 1))
+            scores = self.op("Add", scores, self.mask())
         mixed = self.op("Transpose", self.op("MatMul", self.softmax(scores), v), perm=[0, 2, 1, 3])
         return self.linear(self.op("Reshape", mixed, [0, 0, WIDTH]), WIDTH, WIDTH)
+
+    def mask(self):
+        return np.triu(np.full((8, 8), -1e9), 1)
 
     def softmax(self, x):
         return self.op("Softmax", x, axis=-1)
@@ -179,6 +182,40 @@ class PartsTest(Case):
         self.assertEqual({part["label"] for part in self.parts(report, "mlp")}, {"Gated MLP · 24 → 40 → 24 · SiLU"})
         self.assertEqual([stack["size"] for stack in report["stacks"]], [5])
         self.assertTrue(report["summary"].startswith("Decoder-only transformer: 5 layers, width 24."))
+
+    def test_a_mask_that_is_a_band_makes_attention_windowed(self):
+        rows, columns = np.arange(8).reshape(8, 1), np.arange(8).reshape(1, 8)
+        ones = np.ones((8, 8), bool)
+
+        def causal(net):
+            return net.op("LessOrEqual", columns, rows)
+
+        def both(net, first, second):
+            return net.op("And", first, second)
+
+        bands = {
+            "shifted positions": lambda net: both(net, causal(net), net.op("Greater", columns, net.op("Sub", rows, 3))),
+            "distance": lambda net: both(net, causal(net), net.op("Less", net.op("Sub", rows, columns), 3)),
+            "both ways": lambda net: net.op("LessOrEqual", net.op("Abs", net.op("Sub", rows, columns)), 2),
+            "two triangles": lambda net: net.op("Trilu", net.op("Trilu", ones, upper=0), -2),
+            "stored": lambda net: np.triu(np.tril(ones), -2),
+        }
+        triangles = {
+            "plain": causal,
+            "after a cache": lambda net: both(
+                net, net.op("Trilu", ones, upper=0), net.op("LessOrEqual", columns, net.op("Add", rows, 3))
+            ),
+            "stored triangle": lambda net: np.tril(ones),
+        }
+        for name, seen in (bands | triangles).items():
+
+            class Masked(Net):
+                def mask(self, seen=seen):
+                    return self.op("Where", seen(self), 0.0, -1e9)
+
+            with self.subTest(name):
+                found = self.parts(self.json("explain", self.decoder(2, kind=Masked)), "attention")
+                self.assertEqual([bool(part["facts"].get("windowed")) for part in found], [name in bands] * 2)
 
     def test_attention_is_the_same_with_its_softmax_spelled_out(self):
         found = self.parts(self.json("explain", self.decoder(2, kind=CompiledNet)), "attention")
