@@ -9,10 +9,11 @@
 namespace nodeglass {
 
 struct Analysis::Structure {
-    Structure(const ModelDataPtr& model, const Progress& progress) {
+    Structure(const ModelDataPtr& model, const Progress& progress, bool is_after_edit) {
         constexpr size_t kFewestForThread = 2000;
-        const std::launch when =
-            model->graph->node_count() >= kFewestForThread ? std::launch::async : std::launch::deferred;
+        // After an edit the window is painting, and needs its core.
+        const bool has_thread = !is_after_edit && model->graph->node_count() >= kFewestForThread;
+        const std::launch when = has_thread ? std::launch::async : std::launch::deferred;
         found = std::async(
             when, [model, progress] { return std::pair(check_model(*model, progress), summarize(*model)); });
     }
@@ -22,7 +23,8 @@ struct Analysis::Structure {
 
 Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress& progress, const Analysis* previous,
                    std::string runtime)
-    : Analysis(model, std::move(bindings), progress, previous, std::move(runtime), Structure(model, progress)) {}
+    : Analysis(model, std::move(bindings), progress, previous, std::move(runtime),
+               Structure(model, progress, previous != nullptr)) {}
 
 Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress& progress, const Analysis* previous,
                    std::string runtime, Structure structure)

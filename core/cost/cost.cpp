@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/cost/operation_cost.h"
 #include "core/cost/ranking.h"
+#include "core/cost/value_sizes.h"
 #include "core/graph/calls.h"
 #include "core/meaning/meaning.h"
 
@@ -199,22 +200,9 @@ private:
     std::unordered_map<uint64_t, Example> examples_;
 };
 
-/// Of the results that are no constants. Equal facts are one object, which is measured once.
 Expr bytes_given(const Facts& facts, const GraphData& graph, const std::vector<NodeId>& nodes) {
-    std::vector<std::pair<const Fact*, int64_t>> counts;
-    std::unordered_map<const Fact*, size_t> places;
-    for (const NodeId id : nodes) {
-        for (const ValueId result : graph.node(id).outputs) {
-            if (result == ValueId::None || graph.value(result).tensor)
-                continue;
-            const auto [place, is_new] = places.try_emplace(&fact_at(facts, result), counts.size());
-            if (is_new)
-                counts.emplace_back(place->first, 0);
-            ++counts[place->second].second;
-        }
-    }
     Expr bytes = 0;
-    for (const auto& [fact, count] : counts)
+    for (const auto& [fact, count] : count_results(facts, graph, nodes))
         bytes = bytes + fact->byte_size() * count;
     return bytes;
 }

@@ -5,6 +5,10 @@
 
 namespace nodeglass {
 
+/// The distinct facts of those results that are no constants, each with how many have it.
+std::vector<std::pair<const Fact*, int64_t>> count_results(const Facts& facts, const GraphData& graph,
+                                                           const std::vector<NodeId>& nodes);
+
 class ValueSizes {
 public:
     struct Size {

@@ -259,8 +259,8 @@ private:
             facts.push_back(cat(shared, shared == "1" ? " key-value head" : " key-value heads"));
         for (const auto& [flag, words] :
              {std::pair("rope", "rotary positions"), {"windowed", "windows"}, {"cache", "a key-value cache"}})
-            if (count(PartKind::Attention, flag) > 0)
-                facts.emplace_back(words);
+            if (const size_t having = count(PartKind::Attention, flag); having > 0)
+                facts.push_back(having == all ? words : cat(words, " in ", having));
         return cat(text, facts.empty() ? "" : ", with ", listed(facts), '.');
     }
 

@@ -1,6 +1,7 @@
 #include "core/report/total.h"
 
 #include "core/base/text.h"
+#include "core/cost/value_sizes.h"
 
 namespace nodeglass {
 namespace {
@@ -85,15 +86,11 @@ std::string weights_text(const WeightCount& weights) {
 
 Total result_bytes(const GraphData& graph, const Facts& facts, const std::vector<NodeId>& nodes) {
     Total total{.unit = Total::Unit::Bytes, .over = Total::Over::Values};
-    for (const NodeId id : nodes) {
-        for (const ValueId result : graph.node(id).outputs) {
-            if (result == ValueId::None || graph.value(result).tensor)
-                continue;
-            if (const Expr sum = total.sum + fact_at(facts, result).byte_size(); sum.is_known())
-                total.sum = sum;
-            else
-                ++total.left_out;
-        }
+    for (const auto& [fact, count] : count_results(facts, graph, nodes)) {
+        if (const Expr sum = total.sum + fact->byte_size() * count; sum.is_known())
+            total.sum = sum;
+        else
+            total.left_out += uint64_t(count);
     }
     return total;
 }

@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QPainterPath>
 #include <QPalette>
+#include <QPixmapCache>
 #include <QTextStream>
 
 #include <map>
@@ -90,32 +91,42 @@ QPainterPath path_of(const char* outline) {
     return path;
 }
 
+QPixmap stroked(const char* outline, const QColor& colour, QSize size) {
+    constexpr double kGrid = 16;
+    constexpr double kWeight = 1.25;
+    const double scale = std::min(size.width(), size.height()) / kGrid;
+    QPixmap picture(size);
+    picture.fill(Qt::transparent);
+    QPainter painter(&picture);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.translate(QRectF(picture.rect()).center());
+    painter.scale(scale, scale);
+    painter.translate(-kGrid / 2, -kGrid / 2);
+    painter.strokePath(path_of(outline), QPen(colour, kWeight, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    return picture;
+}
+
 class LineIcon : public QIconEngine {
 public:
     LineIcon(const char* outline, const QColor& colour) : outline_(outline), colour_(colour) {}
 
     QIconEngine* clone() const override { return new LineIcon(outline_, colour_); }
 
-    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State /*state*/) override {
-        constexpr double kGrid = 16;
-        constexpr double kWeight = 1.25;
-        const QPalette::ColorGroup group = mode == QIcon::Disabled ? QPalette::Disabled : QPalette::Active;
-        const QColor colour = colour_.isValid() ? colour_ : QGuiApplication::palette().color(group, QPalette::Text);
-        const double scale = std::min(rect.width(), rect.height()) / kGrid;
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->translate(QRectF(rect).center());
-        painter->scale(scale, scale);
-        painter->translate(-kGrid / 2, -kGrid / 2);
-        painter->strokePath(path_of(outline_), QPen(colour, kWeight, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-        painter->restore();
+    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State state) override {
+        painter->drawPixmap(rect, pixmap(rect.size() * painter->device()->devicePixelRatioF(), mode, state));
     }
 
-    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
-        QPixmap picture(size);
-        picture.fill(Qt::transparent);
-        QPainter painter(&picture);
-        paint(&painter, picture.rect(), mode, state);
+    /// Kept, since stroking the icons anew would be a quarter of painting the window.
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State /*state*/) override {
+        const QPalette::ColorGroup group = mode == QIcon::Disabled ? QPalette::Disabled : QPalette::Active;
+        const QColor colour = colour_.isValid() ? colour_ : QGuiApplication::palette().color(group, QPalette::Text);
+        const QString key =
+            QString::asprintf("icon %p %x %d %d", outline_, colour.rgba(), size.width(), size.height());
+        QPixmap picture;
+        if (!QPixmapCache::find(key, &picture)) {
+            picture = stroked(outline_, colour, size);
+            QPixmapCache::insert(key, picture);
+        }
         return picture;
     }
 
