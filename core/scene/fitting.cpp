@@ -69,6 +69,9 @@ void write_cards(Scene& scene) {
 
 bool fit_window(Scene& scene, Bodies bodies, Placer& placer, const Progress& progress, bool may_wrap) {
     constexpr double kNearMiss = 0.68;
+    // Who has unfolded a scope waits for it, and less detail would hardly make up for this much.
+    constexpr double kHopeless = 0.6;
+    const bool is_unfolded = std::ranges::any_of(scene.spec.opened, [](const auto& scope) { return scope.second; });
     write_cards(scene);
     make_insets(scene, bodies, placer, progress);
     const std::vector<Card> whole = scene.cards;
@@ -97,6 +100,8 @@ bool fit_window(Scene& scene, Bodies bodies, Placer& placer, const Progress& pro
         scene.layout = arrange(scene, attempt.may_wrap, placer, progress);
         if (is_readable(scene.layout) || scene.layout.failures > 0)
             return true;
+        if (is_unfolded && attempt.may_wrap && zoom_to_fit(scene.layout.size, kUsualWindow) < kHopeless)
+            return false;
     }
     return false;
 }
