@@ -144,10 +144,6 @@ std::span<const int> Outline::items_of(int scope) const {
     return {order_.data() + ranges_[scope].begin, order_.data() + ranges_[scope].end};
 }
 
-bool Outline::holds(int scope, int item) const {
-    return position_[item] >= ranges_[scope].begin && position_[item] < ranges_[scope].end;
-}
-
 std::string_view Outline::own_name(int item) const {
     return has_own_name_[item] ? std::string_view(names_->names[names_->of_item[item]].label) : std::string_view();
 }

@@ -141,7 +141,9 @@ public:
     int parent_of(Member member) const;
     /// At any depth.
     std::span<const int> items_of(int scope) const;
-    bool holds(int scope, int item) const;
+    bool holds(int scope, int item) const {
+        return position_[item] >= ranges_[scope].begin && position_[item] < ranges_[scope].end;
+    }
     /// The file's name for the module that is this one item, such as "conv1"; usually empty.
     std::string_view own_name(int item) const;
     /// For an item that is a whole part and does not say so itself; usually null.
@@ -164,7 +166,15 @@ private:
         const Operator* op = nullptr;
         /// Of the weights that only it reads.
         uint64_t own_parameters = 0;
-        bool shares_weights = false;
+        /// Its stretch of SummaryFacts::shared_weights.
+        uint32_t first_shared = 0;
+        uint32_t end_shared = 0;
+    };
+
+    /// No patch changes them.
+    struct SummaryFacts {
+        std::vector<ItemFacts> items;
+        std::vector<ValueId> shared_weights;
     };
 
     /// A scope's items in `order_`.
@@ -189,7 +199,7 @@ private:
     std::vector<int> order_;
     std::vector<int> position_;
     std::vector<bool> has_own_name_;
-    std::vector<ItemFacts> facts_;
+    std::shared_ptr<const SummaryFacts> facts_;
     std::vector<int> openings_;
     std::unordered_map<int, LonePart> lone_parts_;
     bool has_spare_folds_ = false;

@@ -1,6 +1,7 @@
 #include "core/outline/outline.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace nodeglass {
 namespace {
@@ -46,30 +47,38 @@ void find_borders(const Outline& outline, int scope, ScopeSummary& summary) {
 } // namespace
 
 void Outline::gather_facts() {
-    facts_.resize(flow_.items().size());
-    for (int item = 0; item < int(facts_.size()); ++item) {
-        ItemFacts& facts = facts_[item];
+    SummaryFacts all{std::vector<ItemFacts>(flow_.items().size())};
+    for (int item = 0; item < int(all.items.size()); ++item) {
+        ItemFacts& facts = all.items[item];
         if (flow_.items()[item].kind == ItemKind::Operator)
             facts.op = flow_.graph().node(flow_.items()[item].node).op.get();
-        for_each_weight(flow_, item, [&facts](ValueId, uint64_t elements, bool is_shared) {
-            facts.own_parameters += is_shared ? 0 : elements;
-            facts.shares_weights |= is_shared;
+        facts.first_shared = uint32_t(all.shared_weights.size());
+        for_each_weight(flow_, item, [&](ValueId weight, uint64_t elements, bool is_shared) {
+            if (is_shared)
+                all.shared_weights.push_back(weight);
+            else
+                facts.own_parameters += elements;
         });
+        facts.end_shared = uint32_t(all.shared_weights.size());
     }
+    facts_ = std::make_shared<const SummaryFacts>(std::move(all));
 }
 
 ScopeSummary Outline::summarize(int scope) const {
     ScopeSummary summary;
     std::unordered_map<const Operator*, size_t> row_of;
-    std::unordered_map<ValueId, uint64_t> shared;
+    std::unordered_set<ValueId> counted;
     for (const int item : items_of(scope)) {
-        const ItemFacts& facts = facts_[item];
+        const ItemFacts& facts = facts_->items[item];
         summary.nodes += flow_.nodes_of(item).size();
         summary.parameters += facts.own_parameters;
-        if (facts.shares_weights)
-            for_each_weight(flow_, item, [&](ValueId weight, uint64_t elements, bool is_shared) {
-                summary.parameters += is_shared && shared.try_emplace(weight, elements).second ? elements : 0;
-            });
+        for (uint32_t at = facts.first_shared; at < facts.end_shared; ++at) {
+            const ValueId weight = facts_->shared_weights[at];
+            if (!counted.insert(weight).second)
+                continue;
+            if (const std::optional<Tensor>& tensor = flow_.graph().value(weight).tensor)
+                summary.parameters += tensor->parameter_count();
+        }
         if (!facts.op)
             continue;
         const auto [row, is_new] = row_of.try_emplace(facts.op, summary.operators.size());
