@@ -2,12 +2,38 @@
 // Only a program that allocates with mimalloc links this file.
 #ifdef __linux__
 
+#include <cstdint>
+
 #include <mimalloc.h>
+#include <sys/mman.h>
 
 namespace {
 
+/// What mimalloc hands to a thread at a time.
+constexpr size_t kSegment = size_t(32) << 20;
+
+/// The first segment of a further thread gets small pages, so that idle threads stay small. But the first such
+/// thread reads the model, so there are two to begin with that have huge pages.
+void reserve_first_segments() {
+    constexpr size_t kReserved = 2 * kSegment;
+    constexpr size_t kSmallStart = size_t(2) << 20;
+    void* const mapped = ::mmap(nullptr, kReserved + kSegment, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapped == MAP_FAILED)
+        return;
+    const size_t skipped = kSegment - reinterpret_cast<uintptr_t>(mapped) % kSegment;
+    char* const start = static_cast<char*>(mapped) + skipped;
+    ::madvise(start, kSegment, MADV_HUGEPAGE);
+    // A small model never gets past its start.
+    ::madvise(start + kSegment + kSmallStart, kSegment - kSmallStart, MADV_HUGEPAGE);
+    mi_manage_os_memory(start, kReserved, /*is_committed=*/true, /*is_large=*/false, /*is_zero=*/true, -1);
+}
+
 void ask_for_huge_pages() {
     mi_option_enable(mi_option_large_os_pages);
+    // From version 3 on, threads share one arena.
+    if (MI_MALLOC_VERSION < 300)
+        reserve_first_segments();
 }
 
 // By main(), the C++ library has made mimalloc take its first 32 MiB.
