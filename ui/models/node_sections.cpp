@@ -97,8 +97,14 @@ Section details_section(const NodeReport& report, const Analysis& analysis) {
     };
     if (node.graph().model() == analysis.model()) {
         const PartsPtr parts = analysis.parts(node.graph().path());
-        for (const ModelPart* part : parts->around(node.id()))
-            add("Part of", label_of(*part));
+        // A block of a stack may be nothing but the part within it.
+        std::string outer;
+        for (const ModelPart* part : parts->around(node.id())) {
+            if (std::string label = label_of(*part); label != outer) {
+                add("Part of", label);
+                outer = std::move(label);
+            }
+        }
     }
     if (is_operator) {
         add("Op code", to_string(node.op_code()) == node.op_type() ? "" : std::string(to_string(node.op_code())));
