@@ -80,13 +80,6 @@ private:
 
     Bulk bulk_of(int item) const { return flows(item) ? Bulk{1, flow_.items()[item].is_heavy() ? 1 : 0} : Bulk(); }
 
-    int common_name(const std::vector<int>& items) const {
-        int name = tree_.of_item[items[0]];
-        for (const int item : items)
-            name = tree_.common_ancestor(name, tree_.of_item[item]);
-        return name;
-    }
-
     /// The child of `parent` that holds the item, or else `parent`.
     int child_with(int item, int parent) const {
         return tree_.ancestor(tree_.of_item[item], tree_.names[parent].depth + 1);
@@ -103,7 +96,7 @@ private:
     /// Keeps those in the innermost module that has most of them, but for the shares of modules within it.
     void leave_to_modules(std::vector<int>& items) const {
         while (!items.empty()) {
-            const int parent = common_name(items);
+            const int parent = module_of(tree_, items);
             std::map<int, size_t> counts;
             for (const int item : items)
                 ++counts[child_with(item, parent)];
@@ -126,7 +119,7 @@ private:
     void add_name(const std::vector<int>& items, const std::string& label, PartKind kind) {
         if (items.size() < 2)
             return;
-        const int parent = common_name(items);
+        const int parent = module_of(tree_, items);
         const int depth = tree_.names[parent].depth + 1;
         const Bulk whole = sizes_[parent];
         Bulk size;

@@ -12,6 +12,8 @@ inline constexpr size_t kMostMembers = 300;
 /// be null.
 bool is_shown_whole(const Flow& flow, const Parts* parts);
 
+/// The innermost name that holds all the items. There must be one.
+int module_of(const NameTree& tree, const std::vector<int>& items);
 /// Before the parts get their names.
 void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts);
 

@@ -7,14 +7,6 @@
 namespace nodeglass {
 namespace {
 
-/// The innermost that holds them all. There must be one.
-int module_of(const NameTree& tree, const std::vector<int>& items) {
-    int module = tree.of_item[items[0]];
-    for (const int item : items)
-        module = tree.common_ancestor(module, tree.of_item[item]);
-    return module;
-}
-
 /// An exporter may name an operator between two layers, such as an If, as if it were outside their module, which
 /// would cut that module into as many as it has layers.
 void adopt_interlopers(NameTree& tree, const Flow& flow, const Parts& parts, const Stack& stack) {
@@ -101,6 +93,13 @@ void separate_calls(NameTree& tree, const Flow& flow, const Parts& parts, const 
 }
 
 } // namespace
+
+int module_of(const NameTree& tree, const std::vector<int>& items) {
+    int module = tree.of_item[items[0]];
+    for (const int item : items)
+        module = tree.common_ancestor(module, tree.of_item[item]);
+    return module;
+}
 
 void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts) {
     if (tree.names.size() == 1)

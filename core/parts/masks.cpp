@@ -1,6 +1,7 @@
 #include "core/parts/masks.h"
 
 #include "core/base/error.h"
+#include "core/parts/mask_makings.h"
 
 #include <algorithm>
 
@@ -13,8 +14,7 @@ using enum OpCode;
 bool is_stored_triangle(const Tensor& tensor) {
     constexpr int64_t kSample = 8;
     const Sizes& shape = tensor.shape();
-    if (shape.size() < 2 || shape.back() < 2 || shape.back() != shape[shape.size() - 2] || !tensor.available() ||
-        tensor.element_count() == 0 || !Array::can_hold(tensor.dtype()))
+    if (!is_readable_square(tensor, 2))
         return false;
     const int64_t count = std::min(kSample, shape.back());
     std::vector<double> row(static_cast<size_t>(count));
@@ -32,33 +32,6 @@ bool is_stored_triangle(const Tensor& tensor) {
 
 } // namespace
 
-Varying varying_axis(const Dims* shape) {
-    if (!shape || shape->empty())
-        return Varying::Otherwise;
-    const bool has_columns = (*shape)[-1] != 1;
-    const bool has_rows = shape->size() > 1 && (*shape)[-2] != 1;
-    if (has_columns == has_rows)
-        return Varying::Otherwise;
-    return has_columns ? Varying::Columns : Varying::Rows;
-}
-
-bool is_row_and_column(const Stream& stream, ValueId a, ValueId b) {
-    const Varying first = varying_axis(stream.shape(a));
-    const Varying second = varying_axis(stream.shape(b));
-    return first != Varying::Otherwise && second != Varying::Otherwise && first != second;
-}
-
-std::vector<ValueId> makings_of(const Stream& stream, ValueId value) {
-    const NodeId node = stream.producer(value);
-    if (node == NodeId::None || is_among(stream.code(node), {OpCode::Shape, Size}))
-        return {};
-    if (stream.code(node) == Gather)
-        return {stream.operand(node, 0)};
-    std::vector<ValueId> makings = stream.node(node).inputs;
-    std::erase_if(makings, [&stream](ValueId read) { return read == ValueId::None || stream.flows(read); });
-    return makings;
-}
-
 bool Masks::is_triangle(ValueId value) const {
     if (const std::optional<Tensor>& tensor = stream_.graph().value(value).tensor) {
         try {
@@ -74,19 +47,7 @@ bool Masks::is_triangle(ValueId value) const {
 }
 
 bool Masks::is_causal(ValueId mask) {
-    for (std::vector<std::pair<ValueId, bool>> pending = {{mask, false}}; !pending.empty();) {
-        const auto [value, is_returning] = pending.back();
-        pending.pop_back();
-        if (is_returning) {
-            causal_[value] =
-                std::ranges::any_of(makings_of(stream_, value), [this](ValueId read) { return causal_[read]; });
-        } else if (value != ValueId::None && !causal_.contains(value) && !(causal_[value] = is_triangle(value))) {
-            pending.emplace_back(value, true);
-            for (const ValueId read : makings_of(stream_, value))
-                pending.emplace_back(read, false);
-        }
-    }
-    return causal_[mask];
+    return found_in_makings(stream_, mask, causal_, [this](ValueId value) { return is_triangle(value); });
 }
 
 std::vector<NodeId> Masks::take_nodes(ValueId mask) {

@@ -7,15 +7,6 @@
 
 namespace nodeglass {
 
-/// Along which alone of its last two axes a value varies.
-enum class Varying : uint8_t { Rows, Columns, Otherwise };
-
-Varying varying_axis(const Dims* shape);
-/// As the positions of queries and of keys are, in either order.
-bool is_row_and_column(const Stream& stream, ValueId a, ValueId b);
-/// What a mask is made from. An embedding of distances is a bias, and a size says nothing of elements.
-std::vector<ValueId> makings_of(const Stream& stream, ValueId value);
-
 /// It looks at each node once, however many layers share a mask.
 class Masks {
 public:

@@ -1,7 +1,7 @@
 #include "core/parts/sliding_windows.h"
 
 #include "core/base/error.h"
-#include "core/parts/masks.h"
+#include "core/parts/mask_makings.h"
 
 #include <algorithm>
 #include <array>
@@ -15,8 +15,7 @@ using enum OpCode;
 bool hides_both_corners(const Tensor& tensor) {
     constexpr int64_t kSmallest = 4;
     const Sizes& shape = tensor.shape();
-    if (shape.size() < 2 || shape.back() < kSmallest || shape.back() != shape[shape.size() - 2] ||
-        !tensor.available() || tensor.element_count() == 0 || !Array::can_hold(tensor.dtype()))
+    if (!is_readable_square(tensor, kSmallest))
         return false;
     const int64_t last = shape.back() - 1;
     const auto at = [&](int64_t row, int64_t column) {
@@ -33,7 +32,7 @@ bool hides_both_corners(const Tensor& tensor) {
 
 } // namespace
 
-void SlidingWindows::Diagonals::add(const Diagonals& more) {
+void SlidingWindows::Diagonals::operator|=(const Diagonals& more) {
     lowest = std::min(lowest, more.lowest);
     highest = std::max(highest, more.highest);
 }
@@ -94,20 +93,8 @@ SlidingWindows::Diagonals SlidingWindows::own_edges(ValueId value) const {
 bool SlidingWindows::has_window(ValueId mask) {
     // An edge next to the diagonal only says whether a token sees itself.
     constexpr double kLeastReach = 2;
-    for (std::vector<std::pair<ValueId, bool>> pending = {{mask, false}}; !pending.empty();) {
-        const auto [value, is_returning] = pending.back();
-        pending.pop_back();
-        if (is_returning) {
-            for (const ValueId read : makings_of(stream_, value))
-                known_[value].add(known_[read]);
-        } else if (value != ValueId::None && !known_.contains(value)) {
-            known_[value] = own_edges(value);
-            pending.emplace_back(value, true);
-            for (const ValueId read : makings_of(stream_, value))
-                pending.emplace_back(read, false);
-        }
-    }
-    const Diagonals edges = known_[mask];
+    const Diagonals edges =
+        found_in_makings(stream_, mask, known_, [this](ValueId value) { return own_edges(value); });
     return edges.lowest <= -kLeastReach && edges.highest - edges.lowest >= kLeastReach;
 }
 

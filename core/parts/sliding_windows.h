@@ -22,7 +22,7 @@ private:
         double lowest = HUGE_VAL;
         double highest = -HUGE_VAL;
 
-        void add(const Diagonals& more);
+        void operator|=(const Diagonals& more);
     };
 
     Diagonals own_edges(ValueId value) const;
