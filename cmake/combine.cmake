@@ -1,6 +1,6 @@
 # combine_sources(RESULT SOURCE...) sets RESULT to one generated source for each folder, which includes those of that
 # folder. Their headers and templates are then compiled once, which more than halves the time of a build. So a name
-# that is private to a file must be unique in its folder.
+# that is private to a file must be unique in its folder, and among the folders that share_source() joins.
 function(combine_sources result)
     set(folders)
     foreach(source ${ARGN})
@@ -13,6 +13,9 @@ function(combine_sources result)
         cmake_path(GET source PARENT_PATH folder)
         cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
         cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        if(DEFINED shared_source_of_${folder})
+            set(folder ${shared_source_of_${folder}})
+        endif()
         list(APPEND folders ${folder})
         string(APPEND ${place}_${folder} "#include \"${source}\" // NOLINT(bugprone-suspicious-include)\n")
     endforeach()
@@ -27,5 +30,16 @@ function(combine_sources result)
     set(${result} ${combined} PARENT_SCOPE)
 endfunction()
 
-# For code in which little time is spent: it compiles a quarter sooner. Clang would refuse the precompiled header.
-set(light_optimisation $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+# share_source(NAME FOLDER...) makes one source of these folders of the present one. Each more source costs seconds,
+# for the same templates again.
+macro(share_source name)
+    cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE here)
+    foreach(folder ${ARGN})
+        set(shared_source_of_${here}/${folder} ${here}/${name})
+    endforeach()
+endmacro()
+
+# For code in which little time is spent: it compiles a third sooner. Clang would refuse the precompiled header.
+set(light_options -O1 -fno-tree-pta -fno-tree-dominator-opts -fno-ipa-modref -fno-tree-dse -fno-dse
+                  -fno-inline-functions-called-once)
+set(light_optimisation "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:${light_options}>")

@@ -12,14 +12,18 @@ string(REGEX REPLACE "([0-9]+)(\\.[0-9]+)+" "\\1" libzip_file ${libzip_file})
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(FMT REQUIRED IMPORTED_TARGET fmt)
 pkg_check_modules(PROTOBUF REQUIRED protobuf)
-# Loading all of it would add a sixth to each start, so a program takes only its tokenizer. A module cannot.
-find_library(PROTOBUF_ARCHIVE NAMES libprotobuf.a protobuf REQUIRED)
-set(protobuf "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${PROTOBUF_ARCHIVE},${PROTOBUF_LINK_LIBRARIES}>")
 # Only its headers: the library is loaded when a file needs it, since that takes longer than most commands.
 pkg_check_modules(HDF5 REQUIRED hdf5)
 find_package(pugixml REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_library(FLATBUFFERS_LIBRARY flatbuffers REQUIRED)
+# Loading these would add a quarter to each start, so a program takes what it needs from their archives. A module cannot.
+find_library(PROTOBUF_ARCHIVE NAMES libprotobuf.a protobuf REQUIRED)
+find_library(FLATBUFFERS_ARCHIVE NAMES libflatbuffers.a flatbuffers REQUIRED)
+find_library(RE2_ARCHIVE NAMES libre2.a re2 REQUIRED)
+set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+set(archives "$<${is_program}:${PROTOBUF_ARCHIVE};${FLATBUFFERS_ARCHIVE};${RE2_ARCHIVE}>"
+             "$<$<NOT:${is_program}>:${PROTOBUF_LINK_LIBRARIES};${FLATBUFFERS_LIBRARY}>")
 find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${GRAPHVIZ_libgvc_LIBDIR}/graphviz REQUIRED)
 
 # The operator table is compiled in, so that the library needs no file at run time.
@@ -49,14 +53,22 @@ configure_file(runtimes/tables.cpp.in runtime_tables.cpp @ONLY)
 file(GLOB apart CONFIGURE_DEPENDS fast/vectors_*.cpp formats/keras/hdf5_worker.cpp io/libzip.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${apart} ${CMAKE_CURRENT_SOURCE_DIR}/platform/huge_pages_linux.cpp)
+share_source(formats/layers formats/caffe formats/coreml formats/darknet formats/keras formats/ncnn formats/paddle
+             formats/tensorrt)
+share_source(formats/programs formats/checkpoint formats/dot formats/executorch formats/hlo formats/mlir formats/numpy
+             formats/pytorch formats/tensorflow formats/torchscript)
+share_source(formats/graphs formats/explorer formats/gguf formats/nnvm formats/onnx_text formats/openvino formats/ort
+             formats/rlx formats/safetensors formats/tflite)
+share_source(changes convert edit fuse)
+share_source(answers api overlay report run runtimes)
 combine_sources(combined ${sources})
 add_library(nodeglass_core STATIC ${combined} ${apart} ${CMAKE_CURRENT_BINARY_DIR}/op_table_text.cpp
                                   ${CMAKE_CURRENT_BINARY_DIR}/help_text.cpp ${CMAKE_CURRENT_BINARY_DIR}/runtime_tables.cpp
                                   ${CMAKE_CURRENT_BINARY_DIR}/worker_text.cpp)
 # These spend their time in the folders below them.
-list(FILTER combined INCLUDE REGEX "/core/(formats/.*|analysis|api|convert|edit|fuse|match|overlay|report|run|runtimes)\\.cpp$")
+list(FILTER combined INCLUDE REGEX "/core/(formats/.*|answers|changes|match)\\.cpp$")
 list(FILTER combined EXCLUDE REGEX "/onnx\\.cpp$")
-set_source_files_properties(${combined} PROPERTIES COMPILE_OPTIONS ${light_optimisation})
+set_source_files_properties(${combined} PROPERTIES COMPILE_OPTIONS "${light_optimisation}")
 
 # GCC 12 warns within its own AVX-512 header.
 set(vector_options -O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast -Wno-uninitialized)
@@ -72,9 +84,8 @@ target_include_directories(nodeglass_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(nodeglass_core SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${LIBZIP_INCLUDE_DIRS})
 target_compile_features(nodeglass_core PUBLIC cxx_std_20)
 target_link_libraries(nodeglass_core PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json Threads::Threads
-                                             PkgConfig::GRAPHVIZ ${GRAPHVIZ_DOT_PLUGIN} PkgConfig::RE2
-                                             PkgConfig::ICU PkgConfig::FMT ${protobuf} pugixml::pugixml ${FLATBUFFERS_LIBRARY}
-                                             ${CMAKE_DL_LIBS})
+                                             PkgConfig::GRAPHVIZ ${GRAPHVIZ_DOT_PLUGIN} "${archives}" PkgConfig::RE2
+                                             PkgConfig::ICU PkgConfig::FMT pugixml::pugixml ${CMAKE_DL_LIBS})
 target_precompile_headers(nodeglass_core PRIVATE <algorithm> <cmath> <functional> <map> <memory> <numeric> <optional> <set>
                                                  <span> <string> <unordered_map> <unordered_set> <variant> <vector>)
 

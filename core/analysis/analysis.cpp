@@ -29,7 +29,8 @@ Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress&
 Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress& progress, const Analysis* previous,
                    std::string runtime, Structure structure)
     : inference_(model, {.bindings = std::move(bindings)}, progress, previous ? &previous->inference_ : nullptr),
-      runtime_(std::move(runtime)), liveness_([model] { return Liveness(*model->graph); }) {
+      runtime_(std::move(runtime)),
+      liveness_(std::make_shared<const Lazy<Liveness>>([model] { return Liveness(*model->graph); })) {
     std::tie(problems_, summary_) = structure.found.get();
     problems_ = with_type_problems(std::move(problems_), inference_, progress);
     if (runtime_.empty())
@@ -41,6 +42,18 @@ Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress&
         problems_.push_back({Severity::Error, error.what()});
     }
     std::ranges::stable_sort(problems_, std::greater(), &Problem::severity);
+}
+
+Analysis::Analysis(const Analysis& earlier, const ModelDataPtr& renamed)
+    : inference_(earlier.inference_.after_renames(renamed)), runtime_(earlier.runtime_), summary_(earlier.summary_),
+      liveness_(earlier.liveness_) {
+    const std::scoped_lock lock(earlier.parts_mutex_);
+    parts_ = earlier.parts_;
+}
+
+AnalysisPtr Analysis::after_renames(const ModelDataPtr& model) const {
+    const bool names_nodes = !problems_.empty() || !summary_.not_understood.empty();
+    return names_nodes ? nullptr : AnalysisPtr(new Analysis(*this, model));
 }
 
 PartsPtr Analysis::parts(const GraphPath& path, const Progress& progress) const {

@@ -105,6 +105,8 @@ private:
     }
 
     void check_order() {
+        if (graph_->is_known_in_order())
+            return;
         NodeId early = NodeId::None;
         for (const NodeId id : graph_->node_ids())
             graph_->for_each_producer(id, [&](NodeId producer) {

@@ -32,21 +32,26 @@ public:
             waiting_.pop_back();
             for (const ValueId id : graph.value_ids())
                 add_value(graph.value(id));
+            if (graph.owners.empty() && model_.functions.empty())
+                continue;
             for (const NodeId id : graph.node_ids())
                 add_graphs_of(graph.node(id));
         }
-        std::ranges::stable_sort(entries_, {}, &Entry::key);
-        const auto repeated = std::ranges::unique(entries_, {}, &Entry::key);
-        entries_.erase(repeated.begin(), repeated.end());
-
-        WeightCount count{.tensors = entries_.size()};
-        for (const Entry& entry : entries_) {
-            if (!entry.tensor->has_shape()) {
-                ++count.left_out;
-                continue;
+        const auto is_before = [](const Entry& a, const Entry& b) { return a.key < b.key; };
+        WeightCount count;
+        // Each list is nearly in order, which the two together are not.
+        for (std::vector<Entry>* entries : {&in_files_, &in_memory_}) {
+            if (!std::ranges::is_sorted(*entries, is_before))
+                std::ranges::stable_sort(*entries, is_before);
+            for (size_t at = 0; at < entries->size(); ++at) {
+                const Entry& entry = (*entries)[at];
+                if (at > 0 && entry.key == (*entries)[at - 1].key)
+                    continue;
+                ++count.tensors;
+                count.left_out += entry.has_shape ? 0 : 1;
+                count.parameters += entry.has_shape ? entry.parameters : 0;
+                count.bytes += entry.has_shape ? entry.bytes : 0;
             }
-            count.parameters += entry.tensor->parameter_count();
-            count.bytes += entry.tensor->parameter_bytes();
         }
         return count;
     }
@@ -57,7 +62,9 @@ private:
 
     struct Entry {
         Key key;
-        const Tensor* tensor = nullptr;
+        uint64_t parameters = 0;
+        uint64_t bytes = 0;
+        bool has_shape = true;
     };
 
     static Key key_of(const Tensor& tensor) {
@@ -70,8 +77,11 @@ private:
     }
 
     void add_value(const ValueData& value) {
-        if (value.tensor)
-            entries_.push_back({key_of(*value.tensor), &*value.tensor});
+        if (!value.tensor)
+            return;
+        const Tensor& tensor = *value.tensor;
+        const Entry entry{key_of(tensor), tensor.parameter_count(), tensor.parameter_bytes(), tensor.has_shape()};
+        (std::get<std::string_view>(entry.key).empty() ? in_memory_ : in_files_).push_back(entry);
     }
 
     void add_graphs_of(const NodeData& node) {
@@ -87,7 +97,8 @@ private:
     const ModelData& model_;
     std::unordered_set<const GraphData*> seen_;
     std::vector<const GraphData*> waiting_;
-    std::vector<Entry> entries_;
+    std::vector<Entry> in_files_;
+    std::vector<Entry> in_memory_;
 };
 
 } // namespace

@@ -43,7 +43,20 @@ std::vector<int> Digraph::finish_order(const Lists& lists) const {
     return order;
 }
 
+bool Digraph::is_in_order() const {
+    for (int vertex = 0; vertex < int(size()); ++vertex)
+        for (const int earlier : predecessors(vertex))
+            if (earlier >= vertex)
+                return false;
+    return true;
+}
+
 std::vector<int> Digraph::sorted() const {
+    if (is_in_order()) {
+        std::vector<int> order(size());
+        std::iota(order.begin(), order.end(), 0);
+        return order;
+    }
     // A walk against the arcs keeps an order that is already right, but would put a cycle's lowest vertex last.
     std::vector<int> order = finish_order(in_);
     std::vector<int> position(size());

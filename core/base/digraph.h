@@ -39,6 +39,7 @@ private:
             return {items.data() + start[vertex], items.data() + start[vertex + 1]};
         }
     };
+    bool is_in_order() const;
     /// Vertices in the order in which a depth-first walk along `lists` finishes them.
     std::vector<int> finish_order(const Lists& lists) const;
     std::vector<int> flood(const std::vector<int>& seeds, bool both_ways) const;

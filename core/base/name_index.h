@@ -40,8 +40,9 @@ public:
     }
 
     void reserve(size_t count) {
-        if (2 * count > slots_.size())
-            grow(std::bit_ceil(std::max<size_t>(16, 2 * count)));
+        const size_t needed = count + count / 2 + 1;
+        if (needed > slots_.size())
+            grow(std::bit_ceil(std::max<size_t>(16, needed)));
     }
 
 private:

@@ -65,21 +65,22 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string TextPart::joined(std::initializer_list<TextPart> parts) {
     constexpr size_t kLongestNumber = 20;
+    size_t most = 0;
+    for (const TextPart& part : parts)
+        most += part.kind_ == Kind::Text ? part.number_ : kLongestNumber;
     // It holds most results on the stack, until their length is known.
     fmt::memory_buffer text;
+    text.resize(most);
+    char* end = text.data();
     for (const TextPart& part : parts) {
-        const size_t start = text.size();
-        text.resize(start + (part.kind_ == Kind::Text ? part.number_ : kLongestNumber));
-        char* end = text.data() + start;
         switch (part.kind_) {
         case Kind::Text: end = std::copy_n(part.text_, part.number_, end); break;
         case Kind::Character: *end++ = char(part.number_); break;
         case Kind::Signed: end = std::to_chars(end, text.end(), int64_t(part.number_)).ptr; break;
         case Kind::Unsigned: end = std::to_chars(end, text.end(), part.number_).ptr; break;
         }
-        text.resize(size_t(end - text.data()));
     }
-    return {text.data(), text.size()};
+    return {text.data(), end};
 }
 
 std::string join(const std::vector<std::string>& items, std::string_view separator) {
@@ -143,6 +144,8 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+        return std::string(text);
     std::string out;
     out.reserve(text.size());
     for (size_t at = 0; at < text.size();) {

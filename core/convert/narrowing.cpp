@@ -30,9 +30,9 @@ void encode(std::span<const double> numbers, double limit, std::string& bytes) {
     bytes.assign(reinterpret_cast<const char*>(encoded.data()), encoded.size() * sizeof(Float));
 }
 
-class Converted : public Storage {
+class ConvertedStorage : public Storage {
 public:
-    Converted(Tensor source, DType dtype, double limit)
+    ConvertedStorage(Tensor source, DType dtype, double limit)
         : source_(std::move(source)), dtype_(dtype), limit_(limit) {}
 
     void read(uint64_t offset, std::span<char> out) const override {
@@ -92,7 +92,8 @@ bool exceeds(const Tensor& tensor, DType dtype, const Progress& progress) {
 }
 
 Tensor in_precision(const Tensor& tensor, DType dtype, double limit) {
-    return Tensor({tensor.name(), dtype, tensor.shape(), std::make_shared<const Converted>(tensor, dtype, limit)});
+    return Tensor(
+        {tensor.name(), dtype, tensor.shape(), std::make_shared<const ConvertedStorage>(tensor, dtype, limit)});
 }
 
 } // namespace nodeglass

@@ -252,6 +252,8 @@ void add_weights(const GraphData& graph, NodeId id, std::vector<bool>& is_counte
             cost.parameter_bytes += value.tensor->parameter_bytes();
         }
     });
+    if (graph.owners.empty())
+        return;
     for (const BodyData& body : graph.node(id).details().bodies) {
         std::vector<bool> is_counted_within(body.graph->value_count());
         for (const NodeId inner : body.graph->node_ids())

@@ -6,6 +6,8 @@ namespace nodeglass {
 
 void FlopsRanking::add(NodeId node, const Expr& flops) {
     const double figure = estimates_.of(flops);
+    if (!ranked_.empty() && ranked_.size() == most_ && figure <= ranked_.back().first)
+        return;
     const auto place = std::ranges::upper_bound(ranked_, figure, std::greater(), &std::pair<double, NodeId>::first);
     ranked_.insert(place, {figure, node});
     ranked_.resize(std::min(ranked_.size(), most_));

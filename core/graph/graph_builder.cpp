@@ -41,6 +41,16 @@ ValueId GraphBuilder::value_named(std::string_view name) {
     return ValueId(id);
 }
 
+ValueId GraphBuilder::value_read(std::string_view name) {
+    // Most operands were made just before, and a look at those is cheaper than one into a large table.
+    constexpr size_t kRecent = 3;
+    const CowVector<ValueData>& values = graph_->values_;
+    for (size_t back = 1; back <= std::min(kRecent, values.size()) && redefinitions_.empty(); ++back)
+        if (values[values.size() - back].name == name)
+            return ValueId(values.size() - back);
+    return value_named(name);
+}
+
 void GraphBuilder::add_constant(const Tensor& tensor) {
     ValueData& value = graph_->values_.edit(index(value_named(tensor.name())));
     if (value.origin != ValueOrigin::Missing)
@@ -88,7 +98,7 @@ NodeId GraphBuilder::add_node(NodeSpec&& spec, std::span<const std::string> inpu
         mentions_.push_back({id, std::move(other), false});
     node.inputs.reserve(inputs.size());
     for (const std::string& name : inputs) {
-        const ValueId input = name.empty() ? ValueId::None : value_named(name);
+        const ValueId input = name.empty() ? ValueId::None : value_read(name);
         if (input != ValueId::None)
             graph_->values_.edit(index(input)).uses.push_back({id, uint32_t(node.inputs.size())});
         node.inputs.push_back(input);
@@ -101,6 +111,7 @@ NodeId GraphBuilder::add_node(NodeSpec&& spec, std::span<const std::string> inpu
         }
         if (output != ValueId::None) {
             ValueData& value = graph_->values_.edit(index(output));
+            graph_->is_known_in_order_ &= value.uses.empty();
             value.origin = ValueOrigin::Produced;
             value.producer = id;
             value.port = uint32_t(node.outputs.size());
@@ -163,6 +174,7 @@ void GraphBuilder::link_mentions() {
         if (std::ranges::count(listed, *other) > 0)
             continue;
         listed.push_back(*other);
+        graph_->is_known_in_order_ &= !mention.is_dependency || *other < mention.node;
         NodeDetails& theirs = unshare(graph_->nodes_.edit(index(*other)).rare);
         (mention.is_dependency ? theirs.control_dependents : theirs.group_owners).push_back(mention.node);
     }
@@ -244,6 +256,8 @@ void GraphBuilder::add_body(NodeId owner, std::string name, const GraphDataPtr& 
         // A node's bodies are added together, so an earlier capture by it is the last use.
         if (!uses.empty() && uses.back().is_capture() && uses.back().node == owner)
             continue;
+        const NodeId producer = graph_->value(id).producer;
+        graph_->is_known_in_order_ &= producer == NodeId::None || producer < owner;
         uses.push_back({owner, Use::kCapture});
         details.captures.push_back(id);
     }

@@ -64,6 +64,8 @@ private:
     void set_type(ValueId id, Type type, Stored Declarations::*role, const Stored& stored);
     void link_mentions();
     ValueId value_named(std::string_view name);
+    /// The same, for an operand.
+    ValueId value_read(std::string_view name);
     ValueId add_value(std::string_view name);
     /// The value that a graph nested in this one means by `name`, or null.
     const ValueData* resolve(std::string_view name);

@@ -144,6 +144,10 @@ public:
     size_t operator_count() const { return nodes_.size() - removed_nodes_ - inputs.size(); }
     /// Whether ids mean the same in both, because edits led from one graph to both.
     bool shares_ids_with(const GraphData& other) const { return issued_ == other.issued_; }
+    /// Whether no edit between the two has touched a value.
+    bool shares_values_with(const GraphData& other) const { return values_.is_shared_with(other.values_); }
+    /// True if each node is known to have a higher id than all that must run before it, as in most files.
+    bool is_known_in_order() const { return is_known_in_order_; }
     bool has(NodeId id) const { return index(id) < nodes_.size() && !node(id).is_removed(); }
     bool has(ValueId id) const { return index(id) < values_.size() && !value(id).is_removed(); }
     /// One more than the highest id: the size of a table by id.
@@ -221,6 +225,7 @@ private:
 
     std::shared_ptr<Issued> issued_ = std::make_shared<Issued>();
     size_t removed_nodes_ = 0;
+    bool is_known_in_order_ = true;
     CowVector<NodeData> nodes_;
     CowVector<ValueData> values_;
     NameIndex node_index_;

@@ -72,7 +72,8 @@ std::vector<NodeId> topological_order(const GraphData& graph) {
     // Most files are in order already.
     bool is_in_order = true;
     for (const NodeId id : graph.node_ids()) {
-        graph.for_each_producer(id, [&](NodeId producer) { is_in_order &= index(producer) < index(id); });
+        if (!graph.is_known_in_order())
+            graph.for_each_producer(id, [&](NodeId producer) { is_in_order &= index(producer) < index(id); });
         if (!is_in_order)
             break;
         order.push_back(id);

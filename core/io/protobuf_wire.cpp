@@ -13,6 +13,15 @@ namespace {
     throw WireError("the file stops", file_size, true);
 }
 
+/// Out of line, so that the functions that run for every field stay small.
+[[noreturn]] void fail_at(const char* cause, uint64_t offset) {
+    throw WireError(cause, offset, false);
+}
+
+[[noreturn]] void fail_wire_type(uint32_t field, uint64_t offset) {
+    throw WireError(cat("field ", field, " has the wrong wire type"), offset, false);
+}
+
 } // namespace
 
 WireError::WireError(const std::string& cause, uint64_t offset, bool past_end_of_file)
@@ -36,7 +45,7 @@ uint64_t WireMessage::any_varint(uint64_t& at, uint64_t end) const {
     }
     if (at + count >= source_->size() && count < kLongestVarint)
         fail_truncated(source_->size());
-    throw WireError("a number is malformed", at, false);
+    fail_at("a number is malformed", at);
 }
 
 bool WireMessage::next() {
@@ -47,7 +56,7 @@ bool WireMessage::next() {
     const uint64_t start = start_ = at_;
     const uint64_t key = varint(at_, end_);
     if (key >> 3 == 0 || key >> 32 != 0)
-        throw WireError("a field has an impossible number", start, false);
+        fail_at("a field has an impossible number", start);
     field_ = uint32_t(key >> 3);
     type_ = WireType(key & 7);
     uint64_t length = 0;
@@ -56,10 +65,10 @@ bool WireMessage::next() {
     case WireType::Fixed64: length = 8; break;
     case WireType::Fixed32: length = 4; break;
     case WireType::Bytes: length = varint(at_, end_); break;
-    default: throw WireError("a field has an unknown wire type", start, false);
+    default: fail_at("a field has an unknown wire type", start);
     }
     if (length > end_ - at_)
-        throw WireError("a field is longer than the message that holds it", start, false);
+        fail_at("a field is longer than the message that holds it", start);
     payload_ = {at_, at_ + length};
     at_ += length;
     return true;
@@ -67,7 +76,7 @@ bool WireMessage::next() {
 
 void WireMessage::expect(WireType type) const {
     if (type_ != type)
-        throw WireError(cat("field ", field_, " has the wrong wire type"), payload_.begin, false);
+        fail_wire_type(field_, payload_.begin);
 }
 
 ByteRange WireMessage::whole_payload() const {

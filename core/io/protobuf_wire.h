@@ -32,9 +32,10 @@ public:
             slide(offset, count);
         return buffer_.data() + (offset - start_);
     }
-    /// Null if the window would have to slide.
-    const char* byte_at_hand(uint64_t offset) const {
-        return offset - start_ < buffer_.size() ? buffer_.data() + (offset - start_) : nullptr;
+    /// The byte there and the next. Null if the window would have to slide.
+    const uint8_t* pair_at_hand(uint64_t offset) const {
+        const bool is_at_hand = offset >= start_ && offset - start_ + 1 < buffer_.size();
+        return is_at_hand ? reinterpret_cast<const uint8_t*>(buffer_.data()) + (offset - start_) : nullptr;
     }
 
 private:
@@ -83,12 +84,16 @@ public:
 
 private:
     uint64_t varint(uint64_t& at, uint64_t end) const {
-        // Nearly every key and length is one byte.
-        const char* const first = source_->byte_at_hand(at);
-        if (!first || at >= end || uint8_t(*first) >= 0x80)
+        // Nearly every key and length is one byte, or two.
+        const uint8_t* const pair = at < end ? source_->pair_at_hand(at) : nullptr;
+        if (pair && pair[0] < 0x80) {
+            ++at;
+            return pair[0];
+        }
+        if (!pair || pair[1] >= 0x80 || end - at < 2)
             return any_varint(at, end);
-        ++at;
-        return uint8_t(*first);
+        at += 2;
+        return (pair[0] & 0x7fU) | uint64_t(pair[1]) << 7U;
     }
     uint64_t any_varint(uint64_t& at, uint64_t end) const;
     void expect(WireType type) const;

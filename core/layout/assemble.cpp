@@ -39,6 +39,7 @@ Point measure(const State& state, Component& component) {
         widest =
             std::max(widest, std::abs(x[segment.from] + segment.from_offset - x[segment.to] - segment.to_offset));
     }
+    component.bands.reserve(size_t(component.rows));
     double y = 0;
     for (int row = 0; row < component.rows; ++row) {
         // A line that goes far sideways needs more room to curve.
@@ -111,9 +112,8 @@ void place_component(State& state, Frame& frame, Component& component, Point cor
     component.bands.back().bottom = frame_height;
 
     // In a tall band, a box with lines on one side only keeps to that side.
-    std::vector<double> share(component.boxes.size(), 0.5);
-    std::vector<bool> reads(share.size());
-    std::vector<bool> is_read(share.size());
+    std::vector<bool> reads(component.boxes.size());
+    std::vector<bool> is_read(component.boxes.size());
     for (const int at : component.nets) {
         Net& net = frame.nets[at];
         for (size_t i = 0; i < net.lane.size(); ++i)

@@ -36,6 +36,8 @@ Agraph_t* open_graph() {
     const std::string separation = std::to_string(Piece::kSeparation / kPointsPerInch);
     agattr(graph, AGRAPH, text("nodesep"), text(separation.c_str()));
     agattr(graph, AGRAPH, text("splines"), text("none"));
+    // The older ranking tidies up in time that is quadratic in the edges.
+    agattr(graph, AGRAPH, text("newrank"), text("true"));
     agattr(graph, AGNODE, text("shape"), text("box"));
     agattr(graph, AGNODE, text("label"), text(""));
     agattr(graph, AGNODE, text("fixedsize"), text("true"));

@@ -115,8 +115,10 @@ State::State(const LayoutRequest& of_request) : request(of_request), boxes(reque
             frames.push_back({box, frames[frame_around(box)].depth + 1});
         }
     }
+    // One for each child, and one that enters.
     for (Frame& frame : frames)
-        frame.nets.reserve(frame.children.size());
+        frame.nets.reserve(frame.children.size() + 1);
+    hops.reserve(request.edges.size() + 2 * frames.size());
     first_hop.reserve(request.edges.size() + 1);
     NetBuilder nets(*this);
     for (const LayoutEdge& edge : request.edges)

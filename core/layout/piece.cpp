@@ -43,7 +43,32 @@ void settle_row(const Piece& piece, std::vector<int>& row, const std::vector<int
         x[row[i]] = std::floor(wanted[i] + 0.25);
 }
 
+/// One vertex in each row: each is where the segments from the one above want it.
+Placement place_single_file(const Piece& piece) {
+    const size_t rows = size_t(std::ranges::max(piece.vertices, {}, &Piece::Vertex::row).row) + 1;
+    std::vector<double> shift(rows);
+    std::vector<double> weight(rows);
+    for (const Piece::Segment& segment : piece.segments) {
+        const int row = piece.vertices[segment.to].row;
+        shift[row] += segment.weight * (segment.from_offset - segment.to_offset);
+        weight[row] += segment.weight;
+    }
+    std::vector<double> in_row(rows);
+    for (size_t row = 1; row < rows; ++row)
+        in_row[row] = weight[row] > 0 ? std::floor(in_row[row - 1] + shift[row] / weight[row] + 0.25) : 0;
+    Placement x;
+    x.reserve(piece.vertices.size());
+    for (const Piece::Vertex& vertex : piece.vertices)
+        x.push_back(in_row[vertex.row]);
+    return x;
+}
+
 } // namespace
+
+bool Piece::is_single_file() const {
+    const auto [first, last] = std::ranges::minmax_element(vertices, {}, &Vertex::row);
+    return !vertices.empty() && int(vertices.size()) == last->row - first->row + 1;
+}
 
 std::vector<std::vector<int>> Piece::rows() const {
     std::vector<std::vector<int>> rows;
@@ -89,6 +114,8 @@ std::optional<Placement> place_star(const Piece& piece) {
 }
 
 Placement place_plainly(const Piece& piece) {
+    if (piece.is_single_file())
+        return place_single_file(piece);
     std::vector<std::vector<int>> rows = piece.rows();
     std::vector<std::vector<int>> into(rows.size() + 1);
     for (int at = 0; at < int(piece.segments.size()); ++at)

@@ -29,6 +29,8 @@ struct Piece {
     std::vector<Vertex> vertices;
     std::vector<Segment> segments;
 
+    /// Whether each row has one vertex.
+    bool is_single_file() const;
     /// The vertices of each row.
     std::vector<std::vector<int>> rows() const;
 };

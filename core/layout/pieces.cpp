@@ -103,6 +103,8 @@ void make_piece(State& state, Frame& frame, Component& component) {
     constexpr int kLaneWidth = 2;
     Piece& piece = component.piece;
     piece = {};
+    piece.vertices.reserve(component.boxes.size() + 2);
+    piece.segments.reserve(component.nets.size() + 1);
     for (const int box : component.boxes)
         piece.vertices.push_back({state.boxes[box].row, width_of(state.boxes[box])});
     for (const int at : component.nets) {

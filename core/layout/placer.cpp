@@ -18,9 +18,8 @@ std::string key_of(const Piece& piece) {
 /// A single file of vertices leaves nothing to choose, and dot keeps distances in 16 bits.
 bool suits_dot(const Piece& piece) {
     constexpr int kWidest = 60000;
-    const auto [first, last] = std::ranges::minmax_element(piece.vertices, {}, &Piece::Vertex::row);
-    return int(piece.vertices.size()) > last->row - first->row + 1 &&
-           piece.vertices.size() <= Placer::kLargestForDot && piece.segments.size() <= 2 * Placer::kLargestForDot &&
+    return !piece.is_single_file() && piece.vertices.size() <= Placer::kLargestForDot &&
+           piece.segments.size() <= 2 * Placer::kLargestForDot &&
            std::ranges::max_element(piece.vertices, {}, &Piece::Vertex::width)->width < kWidest;
 }
 

@@ -24,11 +24,11 @@ public:
         : state_(state), edges_(state.request.edges), transforms_(state.frames.size()) {}
 
     Layout run() {
-        constexpr size_t kLeastPoints = 4;
+        constexpr size_t kUsualPoints = 6;
         layout_.boxes.reserve(state_.boxes.size());
         layout_.labels.reserve(state_.boxes.size());
         layout_.first_point.reserve(edges_.size() + 1);
-        layout_.points.reserve(kLeastPoints * edges_.size());
+        layout_.points.reserve(kUsualPoints * edges_.size());
         place_boxes();
         for (size_t edge = 0; edge < edges_.size(); ++edge)
             trace(edge);
@@ -148,7 +148,7 @@ private:
         add({layout_.boxes[box].centre().x, layout_.boxes[box].bottom()});
 
         entered_.assign(1, target);
-        while (state_.request.boxes[entered_.back()].parent >= 0)
+        while (state_.frame_around(entered_.back()) != frame && state_.request.boxes[entered_.back()].parent >= 0)
             entered_.push_back(state_.request.boxes[entered_.back()].parent);
         const auto sibling = [&] {
             return std::ranges::find(entered_, frame, [&](int at) { return state_.frame_around(at); });

@@ -13,42 +13,46 @@ public:
     RowChooser(State& state, Frame& frame) : state_(state), frame_(frame), count_(frame.children.size()) {
         for (int child = 0; child < int(count_); ++child)
             state.boxes[frame.children[child]].vertex = child;
-        nets_into_.resize(count_);
+        std::vector<Arc> reads;
+        reads.reserve(frame.nets.size());
+        arcs_.reserve(frame.nets.size());
         nets_from_.resize(count_);
         for (int at = 0; at < int(frame.nets.size()); ++at) {
             const Net& net = frame.nets[at];
             if (!net.enters())
                 ++nets_from_[child_of(net.source)];
             for (const Net::End target : net.targets) {
-                nets_into_[child_of(target)].push_back(at);
+                reads.push_back({at, child_of(target)});
                 if (!net.enters())
                     arcs_.push_back({child_of(net.source), child_of(target)});
                 else
                     ties_.push_back({child_of(net.targets[0]), child_of(target)});
             }
         }
+        reads_ = Digraph(std::max(count_, frame.nets.size()), reads);
+        digraph_ = Digraph(count_, arcs_);
     }
 
     /// Each child as early as it can be, and then later where that shortens more lanes than it lengthens.
     std::vector<int> choose_rows() const {
-        const Digraph digraph(count_, arcs_);
-        const std::vector<int> order = digraph.sorted();
+        const std::vector<int> order = digraph_.sorted();
         std::vector<int> row(count_);
         // Nothing holds a loose child up: all that it reads is loose and read by it alone.
         std::vector<bool> loose(count_);
         for (const int child : order) {
-            for (const int producer : digraph.predecessors(child))
+            for (const int producer : digraph_.predecessors(child))
                 row[child] = std::max(row[child], row[producer] + 1);
-            loose[child] = std::ranges::all_of(nets_into_[child], [&](int net) { return is_private(net, loose); });
+            loose[child] =
+                std::ranges::all_of(reads_.predecessors(child), [&](int net) { return is_private(net, loose); });
         }
         for (auto child = order.rbegin(); child != order.rend(); ++child) {
             int latest = INT_MAX;
-            for (const int reader : digraph.successors(*child))
+            for (const int reader : digraph_.successors(*child))
                 latest = std::min(latest, row[reader] - 1);
             if (latest == INT_MAX || latest == row[*child])
                 continue;
-            const auto lengthened =
-                std::ranges::count_if(nets_into_[*child], [&](int net) { return !is_private(net, loose); });
+            const auto lengthened = std::ranges::count_if(reads_.predecessors(*child),
+                                                          [&](int net) { return !is_private(net, loose); });
             if (lengthened < nets_from_[*child])
                 row[*child] = latest;
         }
@@ -56,6 +60,8 @@ public:
     }
 
     std::vector<int> find_components() const {
+        if (ties_.empty())
+            return digraph_.weak_components();
         std::vector<Arc> all = arcs_;
         all.insert(all.end(), ties_.begin(), ties_.end());
         return Digraph(count_, all).weak_components();
@@ -75,7 +81,9 @@ private:
     std::vector<Arc> arcs_;
     /// Between the readers of a net that enters.
     std::vector<Arc> ties_;
-    std::vector<std::vector<int>> nets_into_;
+    Digraph digraph_;
+    /// From nets to the children that read them.
+    Digraph reads_;
     std::vector<int> nets_from_;
 };
 

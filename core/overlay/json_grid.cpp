@@ -8,24 +8,22 @@
 namespace nodeglass {
 namespace {
 
-using Json = nlohmann::json;
-
 /// Keys in any letter case.
-const Json& member(const Json& object, std::string_view key) {
-    static const Json absent;
+const nlohmann::json& member(const nlohmann::json& object, std::string_view key) {
+    static const nlohmann::json absent;
     for (auto entry = object.begin(); object.is_object() && entry != object.end(); ++entry)
         if (lowercase(entry.key()) == key)
             return entry.value();
     return absent;
 }
 
-bool is_event(const Json& entry) {
+bool is_event(const nlohmann::json& entry) {
     return member(entry, "dur").is_number() && member(entry, "name").is_string() &&
            member(entry, "cat").is_string();
 }
 
 /// The mean time of each node's kernel in a run. Old profiles also time the fences around it.
-Grid grid_of_profile(const Json& events) {
+Grid grid_of_profile(const nlohmann::json& events) {
     constexpr std::string_view kKernel = "_kernel_time";
     struct Calls {
         double time = 0;
@@ -33,7 +31,7 @@ Grid grid_of_profile(const Json& events) {
     };
     std::map<std::string, Calls> nodes;
     double runs = 0;
-    for (const Json& event : events) {
+    for (const nlohmann::json& event : events) {
         const std::string name = is_event(event) ? member(event, "name").get<std::string>() : "";
         runs += lowercase(name) == "model_run" ? 1 : 0;
         if (lowercase(name).ends_with(kKernel)) {
@@ -55,7 +53,7 @@ class GridBuilder {
 public:
     void add_row() { grid.rows.emplace_back(); }
 
-    void set(const std::string& column, const Json& value) {
+    void set(const std::string& column, const nlohmann::json& value) {
         constexpr size_t kMostColumns = 1000;
         if (value.is_null() || value.is_structured() ||
             (columns_.size() == kMostColumns && !columns_.contains(column)))
@@ -69,7 +67,7 @@ public:
     }
 
     /// A number, a list of them, or an object of them.
-    void set_all(const Json& values) {
+    void set_all(const nlohmann::json& values) {
         size_t count = 0;
         for (auto entry = values.begin(); entry != values.end(); ++entry)
             set(values.is_object() ? entry.key() : ++count == 1 ? "value" : cat("value ", count), *entry);
@@ -84,8 +82,9 @@ private:
 } // namespace
 
 Grid grid_of_json(std::string text) {
-    const Json document = parse_model_json(std::move(text));
-    const Json* table = member(document, "traceevents").is_array() ? &member(document, "traceevents") : &document;
+    const nlohmann::json document = parse_model_json(std::move(text));
+    const nlohmann::json* table =
+        member(document, "traceevents").is_array() ? &member(document, "traceevents") : &document;
     // A lone key around a whole table only labels it.
     while (table->is_object() && table->size() == 1 && table->front().is_structured() && !table->front().empty() &&
            (table->front().front().is_structured() ||

@@ -15,6 +15,8 @@ namespace {
 
 /// The results of the operators in the bodies and functions that run, which the memory of the top graph lacks.
 uint64_t count_inner_values(const ModelData& model) {
+    if (model.graph->owners.empty() && model.functions.empty())
+        return 0;
     uint64_t count = 0;
     std::set<const GraphData*> called;
     for (std::vector<const GraphData*> pending = {model.graph.get()}; !pending.empty();) {
@@ -39,9 +41,12 @@ uint64_t count_inner_values(const ModelData& model) {
 
 std::optional<uint64_t> count_cache(const GraphData& graph, const Facts& facts, const Progress& progress) {
     bool may_attend = false;
-    for (const NodeId id : graph.node_ids())
-        may_attend |=
-            graph.node(id).op->code() == OpCode::Softmax || graph.node(id).op->family() == OpFamily::Attention;
+    for (const NodeId id : graph.node_ids()) {
+        const Operator& op = *graph.node(id).op;
+        may_attend = op.code() == OpCode::Softmax || op.family() == OpFamily::Attention;
+        if (may_attend)
+            break;
+    }
     if (!may_attend)
         return std::nullopt;
     std::optional<uint64_t> bytes;

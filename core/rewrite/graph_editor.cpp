@@ -81,10 +81,14 @@ std::vector<int> knots_with(const GraphData& graph, const std::vector<std::pair<
 } // namespace
 
 GraphEditor::GraphEditor(const GraphData& graph, GraphPath path, ModelData& model, GraphEditor* outer)
-    : graph_(std::make_shared<GraphData>(graph)), path_(std::move(path)), model_(model), outer_(outer) {}
+    : graph_(std::make_shared<GraphData>(graph)), path_(std::move(path)), model_(model), outer_(outer) {
+    graph_->is_known_in_order_ = false;
+}
 
 GraphEditor::GraphEditor(std::shared_ptr<GraphData> body, GraphPath path, GraphEditor& outer)
-    : graph_(std::move(body)), path_(std::move(path)), model_(outer.model_), outer_(&outer) {}
+    : graph_(std::move(body)), path_(std::move(path)), model_(outer.model_), outer_(&outer) {
+    graph_->is_known_in_order_ = false;
+}
 
 NodeDetails& GraphEditor::details(NodeId id) {
     return *owned(edit(id).rare);

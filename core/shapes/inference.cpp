@@ -68,6 +68,13 @@ Inference::Inference(ModelDataPtr model, InferenceOptions options, const Progres
     Walker(*this, progress, is_related ? previous : nullptr).run();
 }
 
+Inference Inference::after_renames(ModelDataPtr model) const {
+    Inference same = *this;
+    same.model_ = std::move(model);
+    same.work_done_ = 0;
+    return same;
+}
+
 const Facts& Inference::facts(const GraphPath& graph) const {
     static const Facts none;
     if (graph.is_top())

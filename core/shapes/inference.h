@@ -35,6 +35,10 @@ public:
     explicit Inference(ModelDataPtr model, InferenceOptions options = {}, const Progress& progress = {},
                        const Inference* previous = nullptr);
 
+    /// The same facts for a state that differs only in the names of nodes. It must have no problems, which name
+    /// them.
+    Inference after_renames(ModelDataPtr model) const;
+
     const ModelDataPtr& model() const { return model_; }
     const InferenceOptions& options() const { return options_; }
 

@@ -13,7 +13,7 @@
 namespace nodeglass {
 namespace {
 
-struct Picture {
+struct CopiedPicture {
     QImage image;
     QByteArray svg;
     std::string notice;
@@ -23,14 +23,14 @@ struct Picture {
 void copy_picture(Workspace& workspace, const Document& document, bool as_text) {
     const auto work = [as_text, scene = document.scene(),
                        options = ExportOptions{workspace.appearance().theme()}](const Progress&) {
-        Picture picture;
+        CopiedPicture picture;
         write_svg(*scene, options.theme,
                   [&](std::string_view text) { picture.svg.append(text.data(), qsizetype(text.size())); });
         if (!as_text)
             picture.image = render_image(*scene, options, picture.notice);
         return picture;
     };
-    run_export(workspace, work, [&workspace, as_text](const Picture& picture) {
+    run_export(workspace, work, [&workspace, as_text](const CopiedPicture& picture) {
         auto* data = new QMimeData;
         data->setData("image/svg+xml", picture.svg);
         if (as_text)

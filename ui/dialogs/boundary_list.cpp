@@ -15,7 +15,7 @@
 namespace nodeglass {
 namespace {
 
-enum Column : uint8_t { ValueColumn, NameColumn, RemoveColumn, Columns };
+enum BoundaryColumn : uint8_t { ValueColumn, NameColumn, RemoveColumn, Columns };
 
 /// Enter adds what it holds. Only while it is empty does that key go on to the dialog.
 class AddingLine : public QLineEdit {

@@ -11,7 +11,7 @@
 namespace nodeglass {
 namespace {
 
-struct Preview {
+struct TriedEdit {
     std::vector<std::string> outcomes;
     std::string summary;
 };
@@ -35,12 +35,12 @@ std::string outcome_at(const ModelData& before, const ModelData& after, const No
     return heir == NodeId::None ? "gone" : now->node(heir).op->type;
 }
 
-Preview try_edit(const ModelDataPtr& model, const Edit& edit, const std::vector<NodeAddress>& roots,
-                 const Progress& progress) {
+TriedEdit try_edit(const ModelDataPtr& model, const Edit& edit, const std::vector<NodeAddress>& roots,
+                   const Progress& progress) {
     const EditResult result = apply_edit(model, edit, progress);
-    Preview preview{{},
-                    cat(count_of(count_operators(*model), "node"), " would become ",
-                        group_digits(count_operators(*result.model)))};
+    TriedEdit preview{{},
+                      cat(count_of(count_operators(*model), "node"), " would become ",
+                          group_digits(count_operators(*result.model)))};
     for (const std::string& notice : result.notices)
         preview.summary += "; " + notice;
     for (const NodeAddress& root : roots)
@@ -93,7 +93,7 @@ void ReplaceBar::preview() {
         roots.push_back(document->search().address_of(hit));
     job_.start("Trying the replacement",
                std::bind_front(try_edit, document->source()->model(), edit_for(*document), std::move(roots)),
-               [this](Preview made) { show_preview(std::move(made.outcomes), sentence(made.summary)); });
+               [this](TriedEdit made) { show_preview(std::move(made.outcomes), sentence(made.summary)); });
 }
 
 void ReplaceBar::show_preview(std::vector<std::string> outcomes, const QString& summary) {

@@ -182,6 +182,17 @@ std::string function_key(const std::string& domain, const std::string& name, con
 }
 
 const OperatorPtr& Operators::get(const std::string& domain, const std::string& type, const std::string& overload) {
+    if (type.empty() || !domain.empty() || !overload.empty())
+        return find_or_make(domain, type, overload);
+    const OperatorPtr*& recent =
+        recent_[(7 * size_t(type.front()) + 31 * size_t(type.back()) + type.size()) % recent_.size()];
+    if (!recent || (*recent)->type != type)
+        recent = &find_or_make(domain, type, overload);
+    return *recent;
+}
+
+const OperatorPtr& Operators::find_or_make(const std::string& domain, const std::string& type,
+                                           const std::string& overload) {
     const bool is_standard = domain.empty() && overload.empty();
     OperatorPtr& made = is_standard ? made_[type] : made_[cat(domain, '\0', type, '\0', overload)];
     if (made)
@@ -213,7 +224,7 @@ ReadNode read_node(Message message, Operators& operators, TensorReader& tensors,
             case NodeField::Input: ports.inputs.add(message.passing_text()); break;
             case NodeField::Output: ports.outputs.add(message.passing_text()); break;
             case NodeField::Name: spec.name = message.text(); break;
-            case NodeField::OpType: type = message.text(); break;
+            case NodeField::OpType: type = message.passing_text(); break;
             case NodeField::Domain: domain = normal_domain(message.text()); break;
             case NodeField::Overload: overload = message.text(); break;
             case NodeField::Doc: spec.details.doc = message.text(); break;

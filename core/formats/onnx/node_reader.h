@@ -4,6 +4,8 @@
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/graph/graph_builder.h"
 
+#include <array>
+
 namespace nodeglass::onnx {
 
 /// The operators that the nodes of one model or function may use, made once each.
@@ -16,9 +18,14 @@ public:
     const OperatorPtr& get(const std::string& domain, const std::string& type, const std::string& overload);
 
 private:
+    const OperatorPtr& find_or_make(const std::string& domain, const std::string& type,
+                                    const std::string& overload);
+
     std::map<std::string, int64_t> opsets_;
     const std::map<std::string, OperatorPtr>& functions_;
     std::unordered_map<std::string, OperatorPtr> made_;
+    /// Standard operators that were asked for lately, by a hash that costs less than the map's.
+    std::array<const OperatorPtr*, 256> recent_{};
 };
 
 /// The standard domain has two spellings; we use the empty one.

@@ -71,7 +71,7 @@ std::string plain_type_of(std::string type) {
     type.erase(0, type.find_first_of("._") + 1);
     for (const std::string_view ending : {"_fp16", "_dynamic", "_scalar", "_clamp_run"})
         if (type.ends_with(ending))
-            type.resize(type.size() - ending.size());
+            type.erase(type.size() - ending.size());
     if (type.ends_with("_relu") && type != "leaky_relu")
         type.resize(type.rfind('_'));
     if (type.starts_with("batch_norm"))
