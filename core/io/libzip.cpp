@@ -6,7 +6,7 @@
 
 namespace nodeglass {
 
-void* libzip_symbol(const char* name) {
+void* Libzip::symbol_named(const char* name) {
     static void* const library = platform::load_library(NODEGLASS_LIBZIP);
     void* const symbol = library ? platform::find_symbol(library, name) : nullptr;
     if (!symbol)

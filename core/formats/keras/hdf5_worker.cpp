@@ -2,6 +2,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/formats/keras/hdf5_channel.h"
+#include "core/io/loaded_functions.h"
 #include "core/platform/program.h"
 
 #include <hdf5.h>
@@ -18,65 +19,58 @@ constexpr const char* kLibraryName = H5_VERS_MINOR == 10 ? "libhdf5_serial.so.10
 constexpr size_t kDeepestGroup = 64;
 constexpr size_t kMostObjects = 500'000;
 
-// The second step lets hdf5.h choose among the versions of a function first.
-#define NODEGLASS_SPELLING(name) #name
-#define NODEGLASS_CHOSEN_SPELLING(name) NODEGLASS_SPELLING(name)
-
 /// By Debian's name for it, or by the one that HDF5 gives itself. H5Literate tells one of another generation.
 void* open_library() {
     for (const std::string& file : {std::string(kLibraryName), platform::library_file_name("hdf5")})
         if (void* library = platform::load_library(file);
-            library && platform::find_symbol(library, NODEGLASS_CHOSEN_SPELLING(H5Literate)))
+            library && platform::find_symbol(library, NODEGLASS_SYMBOL_NAME(H5Literate)))
             return library;
     return nullptr;
 }
 
-void* symbol_named(const char* name) {
-    static void* const handle = open_library();
-    void* const symbol = handle ? platform::find_symbol(handle, name) : nullptr;
-    if (!symbol)
-        throw InvalidArgumentError(cat("needs the HDF5 library, ", kLibraryName,
-                                       ", which cannot be loaded; on Debian, install libhdf5-103-1"));
-    return symbol;
-}
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define NODEGLASS_SYMBOL(name) decltype(&::name) name = decltype(&::name)(symbol_named(NODEGLASS_SPELLING(name)))
-
 struct Library {
-    NODEGLASS_SYMBOL(H5open);
-    NODEGLASS_SYMBOL(H5Aget_space);
-    NODEGLASS_SYMBOL(H5Aget_type);
-    NODEGLASS_SYMBOL(H5Aiterate2);
-    NODEGLASS_SYMBOL(H5Aopen);
-    NODEGLASS_SYMBOL(H5Aread);
-    NODEGLASS_SYMBOL(H5Dget_create_plist);
-    NODEGLASS_SYMBOL(H5Dget_offset);
-    NODEGLASS_SYMBOL(H5Dget_space);
-    NODEGLASS_SYMBOL(H5Dget_type);
-    NODEGLASS_SYMBOL(H5Dread);
-    NODEGLASS_SYMBOL(H5Eset_auto2);
-    NODEGLASS_SYMBOL(H5FDregister);
-    NODEGLASS_SYMBOL(H5Fopen);
-    NODEGLASS_SYMBOL(H5Idec_ref);
-    NODEGLASS_SYMBOL(H5Iget_type);
-    NODEGLASS_SYMBOL(H5Literate);
-    NODEGLASS_SYMBOL(H5Oopen);
-    NODEGLASS_SYMBOL(H5PLset_loading_state);
-    NODEGLASS_SYMBOL(H5P_CLS_FILE_ACCESS_ID_g);
-    NODEGLASS_SYMBOL(H5Pcreate);
-    NODEGLASS_SYMBOL(H5Pget_external_count);
-    NODEGLASS_SYMBOL(H5Pget_layout);
-    NODEGLASS_SYMBOL(H5Pset_driver);
-    NODEGLASS_SYMBOL(H5Sget_simple_extent_dims);
-    NODEGLASS_SYMBOL(H5Sget_simple_extent_npoints);
-    NODEGLASS_SYMBOL(H5Tget_class);
-    NODEGLASS_SYMBOL(H5Tget_ebias);
-    NODEGLASS_SYMBOL(H5Tget_order);
-    NODEGLASS_SYMBOL(H5Tget_precision);
-    NODEGLASS_SYMBOL(H5Tget_sign);
-    NODEGLASS_SYMBOL(H5Tget_size);
-    NODEGLASS_SYMBOL(H5Tis_variable_str);
+    static void* symbol_named(const char* name) {
+        static void* const handle = open_library();
+        void* const symbol = handle ? platform::find_symbol(handle, name) : nullptr;
+        if (!symbol)
+            throw InvalidArgumentError(cat("needs the HDF5 library, ", kLibraryName,
+                                           ", which cannot be loaded; on Debian, install libhdf5-103-1"));
+        return symbol;
+    }
+
+    NODEGLASS_LOADED(H5open);
+    NODEGLASS_LOADED(H5Aget_space);
+    NODEGLASS_LOADED(H5Aget_type);
+    NODEGLASS_LOADED(H5Aiterate2);
+    NODEGLASS_LOADED(H5Aopen);
+    NODEGLASS_LOADED(H5Aread);
+    NODEGLASS_LOADED(H5Dget_create_plist);
+    NODEGLASS_LOADED(H5Dget_offset);
+    NODEGLASS_LOADED(H5Dget_space);
+    NODEGLASS_LOADED(H5Dget_type);
+    NODEGLASS_LOADED(H5Dread);
+    NODEGLASS_LOADED(H5Eset_auto2);
+    NODEGLASS_LOADED(H5FDregister);
+    NODEGLASS_LOADED(H5Fopen);
+    NODEGLASS_LOADED(H5Idec_ref);
+    NODEGLASS_LOADED(H5Iget_type);
+    NODEGLASS_LOADED(H5Literate);
+    NODEGLASS_LOADED(H5Oopen);
+    NODEGLASS_LOADED(H5PLset_loading_state);
+    NODEGLASS_LOADED(H5P_CLS_FILE_ACCESS_ID_g);
+    NODEGLASS_LOADED(H5Pcreate);
+    NODEGLASS_LOADED(H5Pget_external_count);
+    NODEGLASS_LOADED(H5Pget_layout);
+    NODEGLASS_LOADED(H5Pset_driver);
+    NODEGLASS_LOADED(H5Sget_simple_extent_dims);
+    NODEGLASS_LOADED(H5Sget_simple_extent_npoints);
+    NODEGLASS_LOADED(H5Tget_class);
+    NODEGLASS_LOADED(H5Tget_ebias);
+    NODEGLASS_LOADED(H5Tget_order);
+    NODEGLASS_LOADED(H5Tget_precision);
+    NODEGLASS_LOADED(H5Tget_sign);
+    NODEGLASS_LOADED(H5Tget_size);
+    NODEGLASS_LOADED(H5Tis_variable_str);
 };
 
 const Library& h5() {
