@@ -3,14 +3,13 @@
 #include "core/analysis/check.h"
 #include "core/base/text.h"
 #include "core/io/archive.h"
-#include "core/io/cut_zip.h"
 
 namespace nodeglass {
 namespace {
 
 std::vector<std::string> faults_in(const std::shared_ptr<const File>& file, const Progress& progress) {
     try {
-        if (file && is_zip(*file) && describe_cut_zip(*file).empty())
+        if (file && is_zip(*file))
             return find_damaged_members(file, progress);
     } catch (const InvalidArgumentError&) { // It only starts like an archive, or else its reader has said so.
     }

@@ -5,10 +5,11 @@
 #include "core/formats/model_folder.h"
 #include "core/formats/not_a_model.h"
 #include "core/formats/registry.h"
-#include "core/io/cut_zip.h"
 #include "core/ops/dialect.h"
 #include "core/platform/paths.h"
 #include "core/tensor/npy.h"
+
+#include <algorithm>
 
 namespace nodeglass {
 namespace {
@@ -21,10 +22,14 @@ std::string format_names() {
     return join(registry(), ", ", [](const Format& format) { return format.name; });
 }
 
+bool mentions(const ModelData& model, std::string_view damage) {
+    return std::ranges::any_of(model.read_problems,
+                               [damage](const Problem& problem) { return problem.message.ends_with(damage); });
+}
+
 Graph read_as(const Format& format, const Reading& reading) {
     ModelData model = format.read(reading);
-    if (const std::string cut = reading.file && !model.incomplete ? describe_cut_zip(*reading.file) : "";
-        !cut.empty())
+    if (const std::string& cut = reading.source->archive_damage(); !cut.empty() && !mentions(model, cut))
         note_damage(model, "the file " + cut);
     if (!model.stored && reading.file)
         model.stored = {reading.file, 0, reading.file->size()};
@@ -79,7 +84,7 @@ Graph load(const std::string& path, const Progress& progress, const std::string&
         return read_source({source->file(), progress, companion, source});
     } catch (const InvalidArgumentError& error) {
         // Whatever an archive lacks, it lacks for that reason.
-        const std::string cut = source->file() ? describe_cut_zip(*source->file()) : "";
+        const std::string& cut = source->archive_damage();
         throw FileError(cat(printable(path), ": ", cut.empty() ? error.what() : cut));
     }
 }

@@ -20,6 +20,8 @@ class Archive {
 public:
     /// Throws InvalidArgumentError if the file has no sound directory.
     static Archive of_zip(const std::shared_ptr<const File>& file);
+    /// For a file that has none: the members that are found by their own headers, as far as those reach.
+    static Archive of_cut_zip(const std::shared_ptr<const File>& file);
     static Archive of_folder(const std::string& path);
 
     /// Empty if there is no such member, and for a name that leaves the archive.

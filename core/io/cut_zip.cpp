@@ -1,10 +1,7 @@
 #include "core/io/cut_zip.h"
 
-#include "core/base/error.h"
-#include "core/base/text.h"
-#include "core/io/archive.h"
-
 #include <algorithm>
+#include <vector>
 
 namespace nodeglass {
 namespace {
@@ -108,27 +105,9 @@ std::vector<LocalMember> local_members(const File& file) {
 
 } // namespace
 
-std::string describe_cut_zip(const File& file) {
-    // The record that ends a zip file may have a comment after it.
-    constexpr uint64_t kLongestEnd = 22 + 0xffff;
-    if (!is_zip(file) ||
-        bytes_up_to(file, file.size() - std::min(file.size(), kLongestEnd), kLongestEnd).rfind("PK\x05\x06") !=
-            std::string::npos)
-        return {};
-    return cat("is a truncated or damaged archive: its directory, at the end of its ",
-               count_of(file.size(), "byte"), ", is missing");
-}
-
-void refuse_cut_zip(const File& file) {
-    if (const std::string cut = describe_cut_zip(file); !cut.empty())
-        throw InvalidArgumentError(cut);
-}
-
 /// In the form of ZIP64, which holds any size.
 std::string rebuilt_directory(const File& file) {
     constexpr uint64_t kVersion = 45;
-    if (describe_cut_zip(file).empty())
-        return {};
     const std::vector<LocalMember> members = local_members(file);
     std::string bytes;
     for (const LocalMember& member : members) {

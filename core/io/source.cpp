@@ -1,5 +1,6 @@
 #include "core/io/source.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/io/text_file.h"
 #include "core/platform/utf8_path.h"
@@ -46,9 +47,19 @@ bool Source::has_json_key(std::string_view key, std::string_view value) const {
 const Archive* Source::archive() const {
     if (!archive_ && !file_)
         archive_ = Archive::of_folder(path_);
-    else if (!archive_ && is_zip(*file_))
-        archive_ = Archive::of_zip(file_);
+    else if (!archive_ && !archive_damage().empty())
+        archive_ = Archive::of_cut_zip(file_);
     return archive_ ? &*archive_ : nullptr;
+}
+
+const std::string& Source::archive_damage() const {
+    try {
+        if (!archive_ && archive_damage_.empty() && file_ && is_zip(*file_))
+            archive_ = Archive::of_zip(file_);
+    } catch (const InvalidArgumentError& error) {
+        archive_damage_ = error.what();
+    }
+    return archive_damage_;
 }
 
 } // namespace nodeglass

@@ -23,9 +23,11 @@ public:
     /// Whether that text opens a JSON object, in which `key` comes at any depth before a value that starts so.
     bool has_json_key(std::string_view key, std::string_view value = {}) const;
 
-    /// The members of a zip file or the files of a folder; null for anything else. Throws InvalidArgumentError for
-    /// a zip file without a sound directory.
+    /// The members of a zip file or the files of a folder; null for anything else. Of a zip file without a sound
+    /// directory, those that a search through it finds. Throws InvalidArgumentError if that fails too.
     const Archive* archive() const;
+    /// What to say of such a file, to follow its name. Empty for any other source.
+    const std::string& archive_damage() const;
 
 private:
     std::string path_;
@@ -33,6 +35,7 @@ private:
     std::string head_;
     mutable std::optional<std::string> text_;
     mutable std::optional<Archive> archive_;
+    mutable std::string archive_damage_;
 };
 
 } // namespace nodeglass

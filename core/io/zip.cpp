@@ -15,7 +15,7 @@ namespace {
 struct ZipInput {
     std::shared_ptr<const File> file;
     /// Follows the bytes of a file that has lost its own.
-    std::string directory = rebuilt_directory(*file);
+    std::string directory;
     uint64_t offset = 0;
     zip_error_t error{};
 };
@@ -71,18 +71,21 @@ using OpenMember = std::unique_ptr<zip_file_t, Release>;
 
 class Zip {
 public:
-    explicit Zip(std::shared_ptr<const File> file) : input_{std::move(file)} {
+    explicit Zip(std::shared_ptr<const File> file, std::string directory = {})
+        : input_{std::move(file), std::move(directory)} {
         zip_source_t* source = libzip().zip_source_function_create(serve, &input_, &input_.error);
         archive_.reset(libzip().zip_open_from_source(source, ZIP_RDONLY, &input_.error));
         if (archive_) {
             checks_.resize(size_t(libzip().zip_get_num_entries(archive_.get(), 0)));
             return;
         }
-        const std::string cause = libzip().zip_error_strerror(&input_.error);
+        std::string fault = "is missing";
+        if (libzip().zip_error_code_zip(&input_.error) != ZIP_ER_NOZIP)
+            fault = cat("cannot be read (", libzip().zip_error_strerror(&input_.error), ')');
         libzip().zip_source_free(source);
         libzip().zip_error_fini(&input_.error);
         throw InvalidArgumentError(cat("is a truncated or damaged archive: its directory, at the end of its ",
-                                       count_of(input_.file->size(), "byte"), ", cannot be read (", cause, ')'));
+                                       count_of(input_.file->size(), "byte"), ", ", fault));
     }
 
     uint64_t count() const { return checks_.size(); }
@@ -188,7 +191,7 @@ private:
 
 class ZipMembers final : public Members {
 public:
-    explicit ZipMembers(const std::shared_ptr<const File>& file) : zip_(std::make_shared<Zip>(file)) {
+    explicit ZipMembers(std::shared_ptr<Zip> zip) : zip_(std::move(zip)) {
         for (uint64_t index = 0; index < zip_->count(); ++index) {
             const zip_stat_t status = zip_->describe(index);
             if (!std::string_view(status.name).ends_with('/'))
@@ -235,7 +238,11 @@ private:
 } // namespace
 
 Archive Archive::of_zip(const std::shared_ptr<const File>& file) {
-    return Archive(std::make_shared<const ZipMembers>(file));
+    return Archive(std::make_shared<const ZipMembers>(std::make_shared<Zip>(file)));
+}
+
+Archive Archive::of_cut_zip(const std::shared_ptr<const File>& file) {
+    return Archive(std::make_shared<const ZipMembers>(std::make_shared<Zip>(file, rebuilt_directory(*file))));
 }
 
 bool is_zip(const File& file) {

@@ -5,7 +5,6 @@
 #include "core/formats/load.h"
 #include "core/graph/default_inputs.h"
 #include "core/io/archive.h"
-#include "core/io/cut_zip.h"
 #include "core/platform/utf8_path.h"
 #include "core/rules/fact.h"
 #include "core/run/real_values.h"
@@ -56,7 +55,6 @@ Feeds read_npz(const std::string& path) {
     Feeds arrays;
     try {
         const auto file = std::make_shared<const File>(path);
-        refuse_cut_zip(*file);
         const Archive archive = Archive::of_zip(file);
         for (std::vector<std::string> pending = archive.list(); !pending.empty();) {
             const std::string member = pending.back();

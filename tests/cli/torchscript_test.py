@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from checkpoint_files import zip_of
+from checkpoint_files import Storage, tensor, zip_of
 from harness import REFERENCE, Case, main, needs_reference
 from oracle import np, run
 from torchscript_files import CONTROL, LAYERS, forward, layers, packed_for_phones, quantized
@@ -45,6 +45,32 @@ class Meanings(ScriptCase):
     def test_dictionaries_and_sums_of_lists(self):
         code = 'd = torch.dict()\ntorch._set_item(d, "out", torch.mul(x, torch.sum([2, 3])))\nreturn d'
         self.assertEqual(self.evaluate(forward(code), np.float32([2])), 10)
+
+    def test_a_dictionary_of_pairs_with_numbered_keys(self):
+        code = 'd = torch.dict([(str(0), x), (str(1), torch.neg(x))])\nreturn torch._add_relu(d["1"], d["1"])'
+        np.testing.assert_array_equal(self.evaluate(forward(code), np.float32([2, -3])), [0, 6])
+
+    def test_lists_whose_length_only_a_run_tells(self):
+        code = """
+            rows = annotate(List[Tensor], [])
+            for i in range(torch.size(x, 0)):
+              _0 = torch.append(rows, torch.select(x, 0, i))
+            _1 = torch._set_item(rows, -1, torch.tensor([torch.size(x, 1), torch.size(x, 0)], dtype=6))
+            return torch.stack(rows)"""
+        np.testing.assert_array_equal(self.evaluate(forward(code), np.ones((3, 2), "f")), [[1, 1], [1, 1], [2, 3]])
+
+    def test_a_signal_that_is_lifted_to_an_image(self):
+        storage = Storage("0", [1, -1, 2, 0])
+        code = """
+            y = torch.conv2d(torch.unsqueeze(x, 2), self.w, None, [1, 1], [0, 0], [1, 1], 1)
+            if torch.eq(torch.size(y), torch.size(torch.relu(y))):
+              z = torch.squeeze(y, 2)
+            else:
+              z = x
+            return z"""
+        content = forward(code, {"w": tensor(storage, [2, 2, 1, 1])}, storage)
+        self.assertEqual(self.json("info", self.file(content))["inputs"][0]["shape"], ["batch", 2, "width"])
+        np.testing.assert_array_equal(self.evaluate(content, np.float32([[[1], [3]]])), [[[-2], [2]]])
 
     def test_a_quantised_layer_rounds_to_its_grid(self):
         x = np.float32([0.3, -0.8, 1.1, 2, 0, -1]).reshape(1, 3, 1, 2)
@@ -105,6 +131,17 @@ class Damage(ScriptCase):
     def test_broken_code_keeps_what_comes_before(self):
         self.assertIn("line 12", self.complaint(layers(LAYERS.replace("torch.relu_(y)", "torch.relu_(y) ?"))))
         self.call("find", self.folder / "model.pt", "op:Conv")
+
+    def test_each_cut_shows_what_precedes_it(self):
+        content = layers()
+        model = self.file(content[: content.index(b"model/constants.pkl")])
+        self.assertIn("constants.pkl", self.call("check", model, code=1).stdout)
+        self.call("find", model, "op:Conv")
+        model = self.file(content[: content.index(b"model/code/")])
+        self.assertEqual(self.json("info", model)["parameters"], 6)
+        model = self.file(content[: content.index(b"model/data.pkl")])
+        self.assertRegex(self.call("info", model).stdout, "data/0 +24 bytes")
+        self.assertIn("directory", self.call("check", model, code=1).stdout)
 
     def test_recursion_names_the_limit(self):
         self.assertIn("limit of 400", self.complaint(forward("return (self).forward(x, )")))

@@ -4,7 +4,6 @@
 #include "core/codec/reading.h"
 #include "core/io/byte_cursor.h"
 #include "core/io/byte_range.h"
-#include "core/io/cut_zip.h"
 
 #include <algorithm>
 #include <charconv>
@@ -234,11 +233,9 @@ std::optional<Contents> salvage_zip(const FilePtr& file, ModelData& model, const
 Contents read_zip(const FilePtr& file, ModelData& model, const Progress& progress) {
     std::optional<Archive> root;
     try {
-        // Its pickle finds the members sooner than a search through the file would.
-        if (container_of(file->head(4 * kTarBlock)) == Container::Zip)
-            refuse_cut_zip(*file);
         root = torch_root_of(Archive::of_zip(file));
     } catch (const InvalidArgumentError& error) {
+        // Its pickle finds the members sooner than a search through the file would.
         std::optional<Contents> contents = salvage_zip(file, model, progress);
         if (!contents || contents->tensors.empty())
             throw;

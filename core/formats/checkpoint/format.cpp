@@ -2,7 +2,6 @@
 #include "core/base/text.h"
 #include "core/codec/shards.h"
 #include "core/formats/checkpoint/containers.h"
-#include "core/io/cut_zip.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +12,9 @@ namespace {
 Confidence probe_archive(const Source& source) {
     const Archive& archive = *source.archive();
     const std::optional<Archive> root = torch_root_of(archive);
-    if (!root || root->has("constants.pkl") || (!source.file() && !archive.has("data.pkl")))
+    if (!root || (!source.file() && !archive.has("data.pkl")))
+        return Confidence::None;
+    if (root->has("constants.pkl") || !root->list("code/").empty())
         return Confidence::None;
     if (!root->list("data/").empty() || source.head().find("torch._utils") != std::string_view::npos)
         return Confidence::Certain;
@@ -30,13 +31,13 @@ Confidence probe(const Source& source) {
     const Container container = container_of(source.head());
     if (container == Container::Tar || container == Container::Pickles)
         return Confidence::Certain;
+    if (container == Container::Zip && !source.archive_damage().empty())
+        return Confidence::Certain;
     try {
-        if (container == Container::Zip)
-            refuse_cut_zip(*source.file());
         if (source.archive())
             return probe_archive(source);
-    } catch (const InvalidArgumentError&) { // It has lost its directory.
-        return container == Container::Zip ? Confidence::Certain : Confidence::None;
+    } catch (const InvalidArgumentError&) { // Not even its members can be found.
+        return Confidence::None;
     }
     return is_index(source) ? Confidence::Likely : Confidence::None;
 }
@@ -61,8 +62,11 @@ void read_shard(const std::shared_ptr<const File>& file, ModelData& model, std::
 }
 
 Contents read_contents(const Reading& reading, ModelData& model) {
-    if (!reading.file)
-        return read_archive(*reading.source->archive(), model, reading.progress);
+    // The pickle of a cut TorchScript archive follows its tensors.
+    const bool is_searched =
+        !reading.source->archive_damage().empty() && container_of(reading.source->head()) != Container::Zip;
+    if (!reading.file || is_searched)
+        return read_archive(torch_root_of(*reading.source->archive()).value(), model, reading.progress);
     ShardIndex index = index_of(*reading.source);
     if (index.shards == std::vector{reading.file->path()})
         return read_file(reading.file, model, reading.progress);

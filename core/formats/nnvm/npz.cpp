@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/codec/reading.h"
-#include "core/io/cut_zip.h"
 #include "core/io/zip_writer.h"
 #include "core/tensor/npy.h"
 #include "core/tensor/npy_parts.h"
@@ -25,7 +24,6 @@ std::vector<std::string> members_of(const Archive& archive) {
 } // namespace
 
 void read_npz(const std::shared_ptr<const File>& file, std::vector<TensorData>& arrays) {
-    refuse_cut_zip(*file);
     const Archive archive = Archive::of_zip(file);
     for (const std::string& member : members_of(archive)) {
         const uint64_t size = archive.size_of(member).value_or(0);

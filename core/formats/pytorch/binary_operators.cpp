@@ -34,6 +34,11 @@ void add_or_subtract(Translation& t) {
     t.give(t.apply(joins_truths ? Or : t.code(), {x[0], times_argument(t, x[1], "alpha")}));
 }
 
+void add_and_rectify(Translation& t) {
+    add_or_subtract(t);
+    t.give(t.apply(Relu, {t.given(0)}));
+}
+
 void subtract_from(Translation& t) {
     const Locals x = promoted(t, both(t));
     t.give(t.apply(Sub, {x[1], times_argument(t, x[0], "alpha")}));
@@ -189,6 +194,7 @@ OperatorRows binary_operators() {
     const std::vector<Slot> many = {variadic_slot("inputs")};
     return {
         {{"add", "add_"}, Add, add_or_subtract, two},
+        {{"_add_relu", "_add_relu_"}, Add, add_and_rectify, two},
         {{"sub", "sub_", "subtract"}, Sub, add_or_subtract, two},
         {{"rsub"}, Sub, subtract_from, two},
         {{"mul", "mul_", "multiply"}, Mul, multiply, two},

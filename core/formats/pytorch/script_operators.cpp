@@ -3,6 +3,8 @@
 #include "core/codec/torch_tensors.h"
 #include "core/formats/pytorch/operators.h"
 
+#include <algorithm>
+
 namespace nodeglass::pytorch {
 namespace {
 
@@ -49,11 +51,28 @@ void make_list(Translation& t) {
         t.give(t.apply(t.input_count() == 0 ? SequenceEmpty : SequenceConstruct, t.inputs()));
 }
 
+bool is_computed_item(const AttrItem& item) {
+    return std::holds_alternative<std::string>(item);
+}
+
+/// Its numbers have the first ports.
+void make_computed_tensor(Translation& t, const AttrList& list) {
+    if (!std::ranges::all_of(list, is_computed_item) || t.input_count() < list.size())
+        t.lack("of numbers of which only some are computed");
+    Locals items = t.inputs();
+    items.resize(list.size());
+    const Local exact = stacked(t, items, 0);
+    const bool is_real = t.dtype(exact) == DType::Float64 && !is_given(t, "dtype");
+    t.give(t.apply(Cast, {exact}, {{"to", is_real ? DType::Float32 : dtype_argument(t, exact)}}));
+}
+
 void make_tensor(Translation& t) {
     const Attr* data = t.node().find_attribute("data");
     const auto* list = data ? std::get_if<AttrList>(&data->value) : nullptr;
-    if (!list || list->empty() || t.input_count() > 0)
-        t.lack("of other than a list of known numbers");
+    if (!list || list->empty())
+        t.lack("of other than a list of numbers");
+    if (std::ranges::any_of(*list, is_computed_item))
+        return make_computed_tensor(t, *list);
     const bool is_real = std::holds_alternative<double>(list->front());
     Array numbers(is_real ? DType::Float64 : DType::Int64, {std::ssize(*list)});
     if (is_real)
@@ -77,6 +96,13 @@ void append(Translation& t) {
 void item_at(Translation& t) {
     const Local place = as_tensor(t, number_argument(t, "index"), DType::Int64);
     t.give(t.apply(is_sequence(t, t.in(0)) ? SequenceAt : Gather, {t.in(0), place}));
+}
+
+void set_item(Translation& t) {
+    const Local given = as_tensor(t, number_argument(t, "index"), DType::Int64);
+    // A place that counts from the end would be another once the item is gone.
+    const Local place = floor_remainder(t, given, t.apply(SequenceLength, {t.in(0)}));
+    t.give(t.apply(SequenceInsert, {t.apply(SequenceErase, {t.in(0), place}), t.in(1), place}));
 }
 
 void length(Translation& t) {
@@ -144,6 +170,7 @@ OperatorRows script_operators() {
         uncoded(OpFamily::Constant, {"tensor", "as_tensor"}, make_tensor, {any}),
         uncoded(Data, {"append"}, append, {"list", "item"}),
         uncoded(Data, {"__getitem__"}, item_at, {"list"}),
+        uncoded(Data, {"_set_item"}, set_item, {"list", "item"}),
         uncoded(OpFamily::Shape, {"len"}, length, {"list"}),
         {{"size"}, OpCode::Shape, size, {"data"}},
         {{"numel"}, Size, same_operator, {"data"}},

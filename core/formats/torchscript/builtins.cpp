@@ -201,8 +201,10 @@ private:
             return Term::of_bool(true);
         if (type_ == "prim.device")
             return Term::of_text("cpu");
-        if (type_ == "dict" && call_.arguments.empty())
-            return machine_.list({}, Kind::Dict);
+        if (type_ == "dict")
+            return dictionary_of_pairs();
+        if (type_ == "str" && a_.kind == Kind::Int)
+            return Term::of_text(cat(a_.integer));
         if (type_ == "prim.layout")
             return Term::of_int(0);
         if (type_ == "device" || type_ == "prim.data" || type_ == "cpu" || type_ == "wait")
@@ -216,6 +218,20 @@ private:
         if (is_open(a_) || is_open(b_) || (!has_none && (a_.kind == Kind::Value || b_.kind == Kind::Value)))
             return node(type_, {a_, b_}, Sort::Bool);
         return Term::of_bool((a_ == b_) == (type_ == "__is__"));
+    }
+
+    Result dictionary_of_pairs() {
+        const Terms none;
+        const Terms* pairs = call_.arguments.empty() ? &none : machine_.items_of(a_);
+        if (!pairs || a_.kind == Kind::Dict)
+            return std::nullopt;
+        const Term dictionary = machine_.list({}, Kind::Dict);
+        for (const Term& pair : Terms(*pairs)) {
+            if (pair.kind != Kind::Tuple || pair.items->size() != 2 || !is_known(pair.items->front()))
+                return std::nullopt;
+            apply("_set_item", {dictionary, pair.items->front(), pair.items->back()});
+        }
+        return dictionary;
     }
 
     Term rank_of(const Term& value) {
@@ -483,27 +499,31 @@ private:
             }
             return like_list(std::move(repeated));
         }
+        if (const Result tensor = type_ == "eq" || type_ == "ne" ? measured_tensor(b_) : std::nullopt)
+            spell_out(*tensor, b_);
         if (const Terms* others = machine_.items_of(b_); others && type_ != "append")
             return with_other_list(items, *others);
         return a_.kind == Kind::List ? changed_list(items) : std::nullopt;
     }
 
     /// The tensor whose sizes the list is. Empty for another list.
-    Result measured_tensor() const {
-        const Step* source = machine_.items_of(a_) ? nullptr : machine_.producer_of(machine_.at(a_.cell).text);
+    Result measured_tensor(const Term& list) const {
+        if (list.kind != Kind::List || machine_.items_of(list))
+            return std::nullopt;
+        const Step* source = machine_.producer_of(machine_.at(list.cell).text);
         if (!source || source->spec.op->type != "size" || source->spec.inputs.empty())
             return std::nullopt;
         return Term{.kind = Kind::Value, .text = source->spec.inputs[0]};
     }
 
     /// The sizes of a tensor of a known rank are as many numbers.
-    bool spell_out(const Term& tensor) {
+    bool spell_out(const Term& tensor, Term& list) {
         const std::optional<int64_t> rank = machine_.rank_of(tensor.text);
         Terms sizes;
         for (int64_t axis = 0; axis < rank.value_or(0); ++axis)
             sizes.push_back(node("size", {tensor, Term::of_int(axis)}, Sort::Int, {"dim"}));
         if (rank)
-            a_ = like_list(std::move(sizes));
+            list = like_list(std::move(sizes));
         return rank.has_value();
     }
 
@@ -514,12 +534,13 @@ private:
 
     Result of_open_list() {
         const Sort sort = machine_.sort_of(a_);
-        if (const Result tensor = measured_tensor()) {
+        if (const Result tensor = measured_tensor(a_)) {
             if (type_ == "__getitem__")
                 return node("size", {*tensor, b_}, Sort::Int, {"dim"});
             if (type_ == "len")
                 return rank_of(*tensor);
-            if ((type_ == "slice" || type_ == "list" || type_ == "add") && spell_out(*tensor))
+            if ((type_ == "slice" || type_ == "list" || type_ == "add" || type_ == "eq" || type_ == "ne") &&
+                spell_out(*tensor, a_))
                 if (Result known = of_known_list(*machine_.items_of(a_)))
                     return known;
         }
@@ -531,6 +552,8 @@ private:
             return machine_.holding(machine_.at(a_.cell));
         if (type_ == "append")
             return overwrite(node(type_, {a_, b_}, b_.kind == Kind::Tensor ? Sort::Tensors : sort));
+        if (type_ == "_set_item" && sort == Sort::Tensors && b_.is_number() && argument(2).kind == Kind::Tensor)
+            return overwrite(node(type_, {a_, argument(2), b_}, sort, {"index"}));
         if (sort == Sort::Numbers && type_ == "add")
             return node("cat", {a_, b_}, sort);
         if (sort == Sort::Numbers && type_ == "slice") {

@@ -146,7 +146,7 @@ public:
         for (const auto& [cell, content] : trial.writes) {
             if (content.kind == Kind::Write)
                 written_[cell] = content;
-            else if (machine_.at(cell).kind != Kind::Unset && !cells_.contains(cell))
+            else if (machine_.at(cell).kind != Kind::Unset && !cells_.contains(cell) && !stays_none(cell, content))
                 machine_.within(trial, [&, &own = cell, &last = content] { cells_[own] = form_of(own, last); });
         }
         return cells_.size() + written_.size() > before;
@@ -185,6 +185,11 @@ private:
         bool is_tensor_itself = false;
         bool is_list_itself = false;
     };
+
+    /// Code that checks an optional argument assigns it anew on each trip.
+    bool stays_none(Cell cell, const Term& last) const {
+        return last.kind == Kind::None && machine_.at(cell).kind == Kind::None;
+    }
 
     Form form_of(const Term& term) {
         const Machine::Level level(machine_);

@@ -172,16 +172,27 @@ std::map<std::string, Type> types_needed(const Block& top, const Weights& weight
             needed != needs.dtypes.end() && type.dtype == DType::Unknown)
             types[name] = {TypeKind::Tensor, needed->second};
     std::map<std::string, std::string> unquantized;
+    std::map<std::string, std::string> lifted;
     for (const Step* step : top.steps) {
         const std::vector<std::string>& inputs = step->spec.inputs;
         if (step->spec.op->type == "quantize_per_tensor" && !inputs.empty() && !step->spec.outputs.empty())
             unquantized[step->spec.outputs[0]] = inputs[0];
+        // For phones, a convolution along one axis becomes one along two.
+        if (step->spec.op->type == "unsqueeze" && inputs.size() == 1 && !step->spec.outputs.empty() &&
+            OpSettings(*step->spec.op, step->spec.attributes).integer("dim") == 2)
+            lifted[step->spec.outputs[0]] = inputs[0];
         if (inputs.size() < 2)
             continue;
-        const std::string& image = unquantized.contains(inputs[0]) ? unquantized[inputs[0]] : inputs[0];
-        if (const auto type = types.find(image); type != types.end() && !type->second.shape)
-            type->second.shape =
-                shape_needed(step->spec, needs.weight(inputs[1]), image == top.inputs[0].first ? "" : image + '_');
+        std::string image = unquantized.contains(inputs[0]) ? unquantized[inputs[0]] : inputs[0];
+        const bool is_lifted = lifted.contains(image);
+        image = is_lifted ? lifted[image] : image;
+        const auto type = types.find(image);
+        if (type == types.end() || type->second.shape)
+            continue;
+        std::optional<Shape>& shape = type->second.shape;
+        shape = shape_needed(step->spec, needs.weight(inputs[1]), image == top.inputs[0].first ? "" : image + '_');
+        if (shape && is_lifted)
+            shape->erase(shape->begin() + 2);
     }
     return types;
 }

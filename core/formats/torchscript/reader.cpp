@@ -65,7 +65,9 @@ public:
     Findings follow() {
         for (const auto& [name, pickle] :
              {std::pair("data.pkl", &content_.module), {"constants.pkl", &content_.constants}})
-            if (!pickle->fault().empty())
+            if (!content_.root.has(name))
+                note_damage(model_, cat("the archive lacks ", quote(name)));
+            else if (!pickle->fault().empty())
                 note_damage(model_, cat("in ", quote(name), ", ", pickle->fault()));
         try {
             follow_code();
@@ -125,6 +127,8 @@ private:
 
     Term constant(size_t index) {
         const std::vector<const Pickled*>& items = content_.constants.root().items;
+        if (index >= items.size() && !content_.constants.fault().empty())
+            return machine_.value(cat("CONSTANTS.c", index), Sort::Tensor);
         if (index >= items.size())
             throw InvalidArgumentError("a constant is read that the archive lacks");
         return load(*items[index], cat("CONSTANTS.c", index), constants_);
@@ -355,7 +359,9 @@ private:
 ModelData read(const Reading& reading, const Archive& root) {
     constexpr int kMostPasses = 5;
     const auto pickle = [&](const char* name) {
-        return Pickle(root.reader(name), 0, root.size_of(name).value_or(0), reading.progress);
+        // One that a cut has taken is read as an empty one.
+        return Pickle(root.has(name) ? root.reader(name) : MemberReader(), 0, root.size_of(name).value_or(0),
+                      reading.progress);
     };
     Content content{root, Code(root), pickle("data.pkl"), pickle("constants.pkl")};
     Findings known;

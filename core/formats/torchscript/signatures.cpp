@@ -94,7 +94,7 @@ std::vector<Signature> layer_signatures() {
 
 std::vector<Signature> arithmetic_signatures() {
     return {
-        {{"add", "sub", "subtract", "rsub"}, {"self", "other", "alpha"}},
+        {{"add", "_add_relu", "sub", "subtract", "rsub"}, {"self", "other", "alpha"}},
         {{"mul",        "multiply",   "div",         "divide",     "true_divide", "floor_divide",
           "remainder",  "fmod",       "eq",          "ne",         "lt",          "le",
           "gt",         "ge",         "less",        "greater",    "less_equal",  "not_equal",
