@@ -64,6 +64,11 @@ const uint8_t* FlatTable::place_of(int field, size_t size) const {
     return file_->reach(size_t(table_->GetAddressOf(slot(field)) - file_->memory_.get()), size);
 }
 
+uint64_t FlatTable::target_of(int field) const {
+    const uint8_t* place = place_of(field, 4);
+    return uint64_t(place - file_->memory_.get()) + copy_of<uint32_t>(place);
+}
+
 FlatTable FlatTable::table(int field) const {
     return has(field) ? FlatTable(*file_, file_->follow(size_t(place_of(field, 4) - file_->memory_.get())))
                       : FlatTable(*file_);

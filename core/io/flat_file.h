@@ -43,6 +43,8 @@ public:
     }
 
     std::string text(int field) const { return std::string(content(vector_at(field, 1))); }
+    /// Where the offset in a field that is there leads, which may be past the end of the file.
+    uint64_t target_of(int field) const;
     FlatTable table(int field) const;
     std::vector<FlatTable> tables(int field) const;
     /// Where the entries of a vector are. They are not read, and may lie past the end of the file.

@@ -293,6 +293,12 @@ class Files(ProgramCase):
         self.assertIn("it is truncated", self.call("check", model, code=1).stdout)
         self.assertEqual(len(self.nodes(model)), 3)
 
+    def test_a_method_whose_name_is_cut_off_is_shown(self):
+        self.need_reference(REAL)
+        model = write(self.folder / "cut.pte", (REAL / "lstm.pte").read_bytes()[:1646])
+        self.assertIn("at byte 1,646", self.call("check", model, code=1).stdout)
+        self.assertEqual(len(self.nodes(model)), 1)
+
     def test_real_programs(self):
         self.need_reference(REAL)
         for name, nodes, parameters in [("linear_xnnpack", 1, 0), ("lstm", 1, 108), ("mobilenet_v2_ethosu", 53, 0)]:

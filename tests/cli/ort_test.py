@@ -66,6 +66,14 @@ class Ort(Case):
         self.call("convert", path, "-o", self.folder / "out.onnx", code=2)
 
     @needs_reference(SHARED)
+    def test_a_real_file_keeps_its_nodes_when_its_first_names_are_cut_off(self):
+        whole = self.json("cost", SHARED / "mnist.ort")
+        path = self.small((SHARED / "mnist.ort").read_bytes()[:10_000])
+        self.assertEqual(self.json("info", path)["ops"], self.json("info", SHARED / "mnist.ort")["ops"])
+        self.assertEqual(self.json("cost", path)["macs"], whole["macs"])
+        self.assertIn("at byte 10,000", self.call("check", path, code=1).stdout)
+
+    @needs_reference(SHARED)
     @oracle.needs_runtime
     def test_real_files_answer_the_same_once_saved(self):
         noise = np.random.default_rng(0).normal

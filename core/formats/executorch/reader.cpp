@@ -46,6 +46,13 @@ std::vector<std::string> source_lines(const FlatTable& stack) {
     return lines;
 }
 
+/// It is the last of the tables, and so the first that a cut takes. Empty then.
+std::string name_of_method(const FlatTable& method, ReadingState& state) {
+    std::string name;
+    state.attempt({}, [&] { name = method.text(MethodField::Name); });
+    return name;
+}
+
 class MethodReader {
 public:
     MethodReader(const FlatTable& method, Constants& constants, ReadingState& state)
@@ -68,7 +75,7 @@ public:
         return join(texts, ", ");
     }
 
-    GraphDataPtr read(const GraphPath& path) {
+    GraphDataPtr read(const GraphPath& path, const std::string& name) {
         path_ = path;
         state_.attempt(path, [&] { operators_ = method_.tables(MethodField::Operators); });
         state_.attempt(path, [&] { delegates_ = method_.tables(MethodField::Delegates); });
@@ -93,7 +100,7 @@ public:
             builder.add_constant(weight);
         for (const std::string& input : inputs)
             builder.add_input(input, {});
-        builder.graph().name = method_.text(MethodField::Name);
+        builder.graph().name = name;
         state_.attempt(path, [&] { describe_memory(builder.graph().metadata); });
         return build(block, builder);
     }
@@ -379,32 +386,31 @@ ModelData read_program(const Reading& reading, const std::shared_ptr<const File>
     ReadingState state(reading, dialect(), model);
     FlatFile file(*program);
     const FlatTable root = file.root();
-    std::vector<FlatTable> methods = root.tables(ProgramField::Methods);
-    std::erase_if(methods, [](const FlatTable& method) { return !method; });
-    Constants constants(program, root, data, model);
+    std::vector<std::pair<std::string, FlatTable>> methods;
     state.attempt({}, [&] {
-        const auto forward = std::ranges::find_if(
-            methods, [](const FlatTable& method) { return method.text(MethodField::Name) == "forward"; });
-        if (forward != methods.end())
-            std::rotate(methods.begin(), forward, forward + 1);
+        for (const FlatTable& method : root.tables(ProgramField::Methods))
+            if (method)
+                methods.emplace_back(name_of_method(method, state), method);
     });
+    Constants constants(program, root, data, model);
+    std::ranges::stable_partition(methods, [](const auto& method) { return method.first == "forward"; });
 
     UniqueNames keys;
     std::vector<std::string> names;
     bool has_bounded_shapes = false;
-    for (const FlatTable& method : methods) {
+    for (const auto& method : methods) {
         state.attempt({}, [&] {
-            const std::string name = method.text(MethodField::Name);
-            MethodReader reader(method, constants, state);
+            const std::string& name = method.first;
+            MethodReader reader(method.second, constants, state);
             if (std::optional<std::string> result = reader.constant_result()) {
                 model.metadata.emplace_back(name, std::move(*result));
                 return;
             }
             const std::string key = keys.take(name.empty() ? "method" : name);
             if (model.graph)
-                model.functions.emplace(key, reader.read({key, {}}));
+                model.functions.emplace(key, reader.read({key, {}}, name));
             else
-                model.graph = reader.read({});
+                model.graph = reader.read({}, name);
             names.push_back(key);
             has_bounded_shapes |= reader.has_bounded_shapes();
         });
@@ -412,8 +418,10 @@ ModelData read_program(const Reading& reading, const std::shared_ptr<const File>
     if (!file.damage.empty())
         note_damage(model, file.damage);
     if (!model.graph && model.metadata.empty())
-        throw InvalidArgumentError(model.read_problems.empty() ? "holds no method"
-                                                               : model.read_problems.back().message);
+        throw InvalidArgumentError(model.read_problems.empty()
+                                       ? "holds no method"
+                                       : "none of its methods, which follow its inline data, can be read: " +
+                                             model.read_problems.front().message);
     if (!model.graph)
         model.graph = GraphBuilder({}, model.read_problems).finish();
 

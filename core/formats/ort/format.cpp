@@ -1,6 +1,7 @@
 // ONNX Runtime's FlatBuffers, whose tables say what ONNX's messages do.
 #include "core/base/text.h"
 #include "core/codec/onnx_fields.h"
+#include "core/formats/ort/lost_texts.h"
 #include "core/io/flat_file.h"
 
 #include <queue>
@@ -21,7 +22,7 @@ struct GraphField {
     enum { Weights, Values, Nodes, Inputs = 5, Outputs, SparseWeights };
 };
 struct NodeField {
-    enum { Name, Doc, Domain, Type = 5, Provider = 7, Inputs, Outputs, Attributes, Captures = 12 };
+    enum { Name, Doc, Domain, Version, Type = 5, Provider = 7, Inputs, Outputs, Attributes, Captures = 12 };
 };
 struct AttributeField {
     enum { Name, Doc, Kind, Float, Int, String, Tensor, Graph, Floats, Ints, Strings, Tensors, Graphs };
@@ -98,6 +99,14 @@ std::vector<size_t> running_order(const std::vector<std::vector<std::string>>& r
     return order;
 }
 
+/// Of these names, those that are no weights or inputs of the graph. A cut has taken their tables.
+std::set<std::string> undefined_in(const TextField& graph, std::set<std::string> names) {
+    for (const TextField& field : graph.fields)
+        if (const TextField* name = field.name == "node" ? nullptr : field.find("name"))
+            names.erase(name->text);
+    return names;
+}
+
 /// Recurses over bodies and types, whose nesting is limited.
 class Reader {
 public:
@@ -108,8 +117,12 @@ public:
         std::string version;
         attempt("the version", [&] { version = session.text(SessionField::Version); });
         read_model(fields_.model, session.table(SessionField::Model));
-        if (!file_.damage.empty())
+        for (const auto& [cause, parts] : losses_)
+            fields_.damage.push_back(cat(cause, "; left out: ", join(parts, ", ")));
+        if (!file_.damage.empty() && !losses_.contains(file_.damage))
             fields_.damage.push_back(file_.damage);
+        if (!fields_.damage.empty())
+            domains_.mend(fields_.model);
 
         ModelData model = read_onnx_fields(reading_, std::move(fields_));
         if (!version.empty())
@@ -125,14 +138,14 @@ public:
     }
 
 private:
-    /// Only the first loss of each kind is listed, since one cut causes thousands.
+    /// Only the first loss of each kind is listed, and each cause once, since one cut causes thousands.
     void attempt(const char* what, const std::function<void()>& read) {
         reading_.progress.check();
         try {
             read();
         } catch (const InvalidArgumentError& error) {
             if (lost_.insert(what).second)
-                fields_.damage.push_back(cat(what, " is left out: ", error.what()));
+                losses_[error.what()].emplace_back(what);
         }
     }
 
@@ -146,32 +159,45 @@ private:
         });
     }
 
-    std::vector<std::string> texts(const FlatTable& table, int field) {
-        const FlatTable::Range list = table.vector_at(field, 4);
-        std::vector<std::string> all;
-        uint64_t place = list.offset;
-        for (const uint32_t distance : table.numbers<uint32_t>(field)) {
-            uint32_t size = 0;
-            copy_bytes(place + distance, {reinterpret_cast<char*>(&size), sizeof size});
-            expect_within(place + distance + 4, size);
-            // Names are shared, and each use is a copy.
-            if ((text_bytes_ += size) > 64 * reading_.file->size() || text_bytes_ > INT32_MAX / 2)
-                throw FileError(
-                    cat(printable(reading_.file->path()), ": its names expand far past the file's size"));
-            copy_bytes(place + distance + 4, all.emplace_back(size, '\0'));
-            place += 4;
+    std::string text_at(uint64_t place) {
+        const File& file = *reading_.file;
+        uint32_t size = 0;
+        if (place + sizeof size <= file.size())
+            file.read(place, {reinterpret_cast<char*>(&size), sizeof size});
+        if (place + sizeof size + size > file.size()) {
+            if (lost_.insert("a name").second)
+                fields_.damage.push_back(cat("names lie past the end of the file, at byte ",
+                                             group_digits(file.size()),
+                                             ", so they are shown by their places; it is truncated or damaged"));
+            return lost_text(place);
         }
+        // Names are shared, and each use is a copy.
+        if ((text_bytes_ += size) > 64 * file.size() || text_bytes_ > INT32_MAX / 2)
+            throw FileError(cat(printable(file.path()), ": its names expand far past the file's size"));
+        std::string text(size, '\0');
+        file.read(place + sizeof size, text);
+        return text;
+    }
+
+    std::string name_in(const FlatTable& table, int field) {
+        try {
+            return table.text(field);
+        } catch (const InvalidArgumentError&) {
+            return text_at(table.target_of(field));
+        }
+    }
+
+    void copy_name(TextField& message, const char* name, const FlatTable& table, int field) {
+        if (std::string text = name_in(table, field); !text.empty())
+            add_string(message, name, std::move(text));
+    }
+
+    std::vector<std::string> texts(const FlatTable& table, int field) {
+        std::vector<std::string> all;
+        const uint64_t first = table.vector_at(field, 4).offset;
+        for (const uint32_t distance : table.numbers<uint32_t>(field))
+            all.push_back(text_at(first + 4 * all.size() + distance));
         return all;
-    }
-
-    void expect_within(uint64_t offset, uint64_t size) const {
-        if (offset + size > reading_.file->size())
-            throw InvalidArgumentError(cat("the text at byte ", group_digits(offset), " is truncated or damaged"));
-    }
-
-    void copy_bytes(uint64_t offset, std::span<char> out) const {
-        expect_within(offset, out.size());
-        reading_.file->read(offset, out);
     }
 
     void copy_texts(TextField& message, const char* name, const FlatTable& table, int field) {
@@ -227,11 +253,12 @@ private:
             copy_integers(sparse, "dims", weight, SparseField::Dims);
             graph.fields.push_back(std::move(sparse));
         });
-        std::vector<std::string> produced = read_nodes(graph, table, depth);
+        std::set<std::string> read;
+        const std::vector<std::string> produced = read_nodes(graph, table, depth, read);
 
         std::unordered_map<std::string, FlatTable> values;
         for_each("a declared type", table, GraphField::Values,
-                 [&](const FlatTable& value) { values.emplace(value.text(ValueField::Name), value); });
+                 [&](const FlatTable& value) { values.emplace(name_in(value, ValueField::Name), value); });
         const auto declare = [&](const char* role, const std::string& value) {
             TextField& declaration = add_message(graph, role);
             add_string(declaration, "name", value);
@@ -242,6 +269,11 @@ private:
             for (const std::string& input : texts(table, GraphField::Inputs))
                 declare("input", input);
         });
+        if (depth == 0 && !lost_.empty())
+            for (const std::string& input : undefined_in(graph, std::move(read)))
+                if (const auto found = values.find(input);
+                    found != values.end() && found->second.has(ValueField::Type))
+                    declare("input", input);
         std::set<std::string> outputs;
         attempt("an output", [&] {
             for (const std::string& output : texts(table, GraphField::Outputs))
@@ -253,8 +285,9 @@ private:
                 declare("value_info", value);
     }
 
-    /// Gives the names of their results.
-    std::vector<std::string> read_nodes(TextField& graph, const FlatTable& table, size_t depth) {
+    /// Gives the names of their results, and adds those that they read from elsewhere to `read`.
+    std::vector<std::string> read_nodes(TextField& graph, const FlatTable& table, size_t depth,
+                                        std::set<std::string>& read) {
         std::vector<TextField> nodes;
         std::vector<std::vector<std::string>> reads;
         std::vector<std::string> produced;
@@ -271,23 +304,39 @@ private:
             }
             nodes.push_back(std::move(node));
         });
-        for (const size_t at : running_order(reads, producers))
+        for (const size_t at : running_order(reads, producers)) {
             graph.fields.push_back(std::move(nodes[at]));
+            for (std::string& name : reads[at])
+                if (!producers.contains(name))
+                    read.insert(std::move(name));
+        }
         return produced;
     }
 
     TextField node_of(const FlatTable& table, size_t depth) {
         TextField node{.name = "node"};
-        copy_text(node, "name", table, NodeField::Name);
-        copy_text(node, "doc_string", table, NodeField::Doc);
-        copy_text(node, "domain", table, NodeField::Domain);
-        copy_text(node, "op_type", table, NodeField::Type);
+        copy_name(node, "name", table, NodeField::Name);
+        copy_name(node, "doc_string", table, NodeField::Doc);
+        const std::string type = name_in(table, NodeField::Type);
+        add_string(node, "op_type", type);
         copy_texts(node, "input", table, NodeField::Inputs);
         copy_texts(node, "output", table, NodeField::Outputs);
-        if (std::string provider = table.text(NodeField::Provider); !provider.empty())
+        if (std::string provider = name_in(table, NodeField::Provider); !provider.empty() && !is_lost(provider))
             providers_.insert(std::move(provider));
-        for_each("an attribute", table, NodeField::Attributes,
-                 [&](const FlatTable& attribute) { node.fields.push_back(attribute_of(attribute, depth)); });
+        uint64_t attributes = 0;
+        for_each("an attribute", table, NodeField::Attributes, [&](const FlatTable& attribute) {
+            node.fields.push_back(attribute_of(attribute, depth));
+            ++attributes;
+        });
+        // With the default in place of an attribute, it would have a wrong meaning.
+        std::string domain = "damaged";
+        attempt("an attribute", [&] {
+            if (4 * attributes == table.vector_at(NodeField::Attributes, 4).size)
+                domain = name_in(table, NodeField::Domain);
+        });
+        domains_.note(domain, type, table.number<int32_t>(NodeField::Version));
+        if (!domain.empty())
+            add_string(node, "domain", std::move(domain));
         return node;
     }
 
@@ -352,9 +401,9 @@ private:
     }
 
     static void describe(TextField& declaration, const FlatTable& value) {
-        copy_text(declaration, "doc_string", value, ValueField::Doc);
         if (const FlatTable type = value.table(ValueField::Type))
             declaration.fields.push_back(type_of("type", type, 0));
+        copy_text(declaration, "doc_string", value, ValueField::Doc);
     }
 
     static TextField type_of(const char* role, const FlatTable& table, size_t depth) {
@@ -395,8 +444,11 @@ private:
     const Reading& reading_;
     FlatFile file_;
     OnnxFields fields_{.lends_weights = true};
+    DomainUses domains_;
     std::set<std::string> providers_;
     std::set<std::string_view> lost_;
+    /// By their cause.
+    std::map<std::string, std::vector<std::string>> losses_;
     uint64_t text_bytes_ = 0;
 };
 
