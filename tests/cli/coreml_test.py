@@ -283,6 +283,15 @@ class Packages(Case):
         for path in self.package, self.package / "Manifest.json", self.weights, self.weights.parents[1]:
             self.expect(path, x, expected)
 
+    def test_a_damaged_or_missing_manifest_leaves_the_model(self):
+        manifest = self.package / "Manifest.json"
+        manifest.write_bytes(manifest.read_bytes()[:30])
+        for path in manifest, self.package:
+            self.assertRegex(self.call("check", path, code=1).stdout, "manifest is truncated.*line")
+            self.call("find", path, "op:Conv")
+        manifest.unlink()
+        self.assertIn("manifest is missing", self.call("check", self.package, code=1).stdout)
+
     def test_missing_weights_leave_the_graph(self):
         self.weights.unlink()
         self.assertIn("weight.bin", self.call("check", self.package).stdout)

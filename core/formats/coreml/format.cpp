@@ -39,13 +39,32 @@ bool is_weight_file(const Source& source) {
     return source.has_signature({"\2\0\0\0", 4}, 4) && source.has_signature("\xef\xbe\xad\xde", 64);
 }
 
+std::vector<std::string> models_in(const fs::path& folder) {
+    std::vector<std::string> models;
+    for (const std::string& name : Archive::of_folder(platform::utf8_of(folder)).list())
+        if (name.ends_with(".mlmodel"))
+            models.push_back(platform::utf8_of(folder / platform::path_from(name)));
+    return models;
+}
+
+/// Those where Apple's tools put a package's model, for a manifest that does not say.
+std::vector<std::string> usual_models(const fs::path& manifest) {
+    return models_in(manifest.parent_path() / "Data" / "com.apple.CoreML");
+}
+
 bool is_manifest(const Source& source) {
-    return source.has_json_key(kRootKey) && source.has_json_key("itemInfoEntries");
+    if (source.has_json_key(kRootKey) && source.has_json_key("itemInfoEntries"))
+        return true;
+    return file_name(source.path()) == kManifest && !usual_models(platform::path_from(source.path())).empty();
 }
 
 bool is_package(const Source& source) {
-    const std::string manifest = platform::utf8_of(platform::path_from(source.path()) / kManifest);
-    return !source.file() && stamp_of(manifest) && is_manifest(Source(manifest));
+    const fs::path manifest = platform::path_from(source.path()) / kManifest;
+    if (source.file())
+        return false;
+    if (const std::string path = platform::utf8_of(manifest); stamp_of(path))
+        return is_manifest(Source(path));
+    return !usual_models(manifest).empty();
 }
 
 Confidence probe(const Source& source) {
@@ -56,6 +75,8 @@ Confidence probe(const Source& source) {
 
 std::string model_named_in(const fs::path& manifest) {
     constexpr uint64_t kLargestManifest = 16 << 20;
+    if (!stamp_of(platform::utf8_of(manifest)))
+        throw InvalidArgumentError("the package's manifest is missing");
     const JsonDocument document =
         parse_json_document(read_text_file(platform::utf8_of(manifest), kLargestManifest));
     const auto member = [](const nlohmann::json& object, const std::string& key) {
@@ -79,29 +100,47 @@ std::string model_named_in(const fs::path& manifest) {
 std::string model_of_weights(const std::string& weights) {
     const fs::path folder =
         fs::absolute(platform::path_from(weights)).lexically_normal().parent_path().parent_path();
-    std::vector<std::string> models;
-    for (const std::string& name : Archive::of_folder(platform::utf8_of(folder)).list())
-        if (name.ends_with(".mlmodel"))
-            models.push_back(platform::utf8_of(folder / platform::path_from(name)));
+    const std::vector<std::string> models = models_in(folder);
     if (models.size() != 1)
         throw InvalidArgumentError("holds the weights of a Core ML program, without names or shapes; open the "
                                    ".mlpackage that it belongs to");
     return models.front();
 }
 
+ModelData read_stored(const Reading& reading, const std::string& path) {
+    const auto file = std::make_shared<const File>(path);
+    ModelData model = read_model(reading, file);
+    // A folder stands for all its files.
+    if (reading.file)
+        model.stored = {file, 0, file->size()};
+    return model;
+}
+
+ModelData read_package(const Reading& reading, const fs::path& manifest) {
+    std::string path;
+    try {
+        path = model_named_in(manifest);
+    } catch (const InvalidArgumentError& error) {
+        const std::vector<std::string> models = usual_models(manifest);
+        if (models.size() != 1)
+            throw;
+        ModelData model = read_stored(reading, models[0]);
+        model.read_problems.push_back(
+            {Severity::Error, cat(error.what(), "; ", quote(file_name(models[0])), " is shown")});
+        return model;
+    }
+    return read_stored(reading, path);
+}
+
 ModelData read(const Reading& reading) {
     const Source& source = *reading.source;
     if (!source.file())
-        return read_model(
-            reading, std::make_shared<const File>(model_named_in(platform::path_from(source.path()) / kManifest)));
+        return read_package(reading, platform::path_from(source.path()) / kManifest);
     if (probe_model(source) != Confidence::None)
         return read_model(reading, reading.file);
-    const auto file =
-        std::make_shared<const File>(is_weight_file(source) ? model_of_weights(source.path())
-                                                            : model_named_in(platform::path_from(source.path())));
-    ModelData model = read_model(reading, file);
-    model.stored = {file, 0, file->size()};
-    return model;
+    if (is_weight_file(source))
+        return read_stored(reading, model_of_weights(source.path()));
+    return read_package(reading, platform::path_from(source.path()));
 }
 
 } // namespace
