@@ -157,6 +157,18 @@ class Graphs(Case):
             "outside a regular loop", self.call("eval", model, "--random", "-o", self.folder, code=None).stderr
         )
 
+    def test_augmentation_and_gradients_have_types(self):
+        nodes = [
+            source("x", [2, 4, 4, 3]),
+            source("turns", [2, 8]),
+            const("size", [5, 6], [2], INT),
+            const("places", [1, 0], [2], INT),
+            node("turned", "ImageProjectiveTransformV2", "x", "turns", "size"),
+            node("joined", "DynamicStitch", "places", "turns"),
+        ]
+        values = self.json("shapes", self.write(graph(nodes)))["values"]
+        self.assertEqual((values["turned"]["shape"], values["joined"]["shape"][1:]), ([2, 5, 6, 3], [8]))
+
     def test_an_old_conditional_takes_either_branch(self):
         model = self.write(graph(tf.old_conditional()))
         self.assert_computes(model, np.float32([3, -1]), [-3, 1])
@@ -227,6 +239,23 @@ class SavedModels(Case):
         shutil.rmtree(index.parent)
         self.assertIn("variables.index", self.call("check", self.model).stdout)
         self.assertEqual(self.json("info", self.model)["parameters"], 6)
+
+    def test_a_cut_index_opens_the_model(self):
+        index = self.model / "variables/variables.index"
+        index.write_bytes(index.read_bytes()[:40])
+        self.assertIn("footer at byte 40", self.call("check", index, code=1).stdout)
+        self.assertEqual(self.json("info", index)["nodes"], 3)
+
+    def test_a_real_checkpoint_that_is_cut(self):
+        self.need_reference(SAMPLES)
+        model = shutil.copytree(SAMPLES / "kws_saved_model", self.folder / "kws", copy_function=shutil.copyfile)
+        shard, index = sorted(model.glob("variables/*"))
+        for size, words in (320_000, "graph of objects"), (230_000, "does not need"):
+            shard.write_bytes(shard.read_bytes()[:size])
+            self.assertIn(words, self.call("check", model, code=1).stdout)
+        # Its one block is whole.
+        index.write_bytes(index.read_bytes()[:-50])
+        self.assertIn("141 tensors", self.call("info", index).stdout)
 
     def test_a_checkpoint_opens_alone_and_with_its_meta_graph(self):
         index = tf.write_checkpoint(self.folder / "run/model.ckpt-7", {"w": (tf.KERNEL, [2, 2])})

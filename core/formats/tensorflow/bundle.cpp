@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace nodeglass::tensorflow {
@@ -40,7 +41,7 @@ struct Cursor {
     uint64_t varint() {
         const std::optional<uint64_t> number = take_varint(rest);
         if (!number)
-            throw Error("a block is malformed");
+            throw InvalidArgumentError("a block is malformed");
         return *number;
     }
 
@@ -92,8 +93,10 @@ public:
 
     void for_each(const Visit& visit) {
         const std::string footer = footer_of(file_);
-        if (footer.empty())
+        if (footer.empty()) {
+            salvage(visit);
             throw InvalidArgumentError("the file stops without its footer");
+        }
         // The first of its two blocks is of no use here.
         Cursor handles{footer};
         handles.varint();
@@ -106,9 +109,25 @@ public:
     }
 
 private:
+    static constexpr uint64_t kLargestBlock = 1 << 24;
+
+    /// The first block starts the file, and has all entries of most checkpoints. Its keys ascend until it ends.
+    void salvage(const Visit& visit) const {
+        const std::string head = file_.head(kLargestBlock);
+        std::optional<std::string> last;
+        try {
+            for_each_entry({head}, [&](const std::string& key, std::string_view value) {
+                if (last && key <= *last)
+                    throw InvalidArgumentError("the block ends");
+                last = key;
+                visit(key, value);
+            });
+        } catch (const InvalidArgumentError&) { // The caller reports the cut.
+        }
+    }
+
     /// The byte after a block says whether it is compressed.
     std::string read_block(Cursor handle) {
-        constexpr uint64_t kLargestBlock = 1 << 24;
         const uint64_t offset = handle.varint();
         const uint64_t size = handle.varint();
         if (offset < reached_ || offset >= file_.size() || size >= file_.size() - offset)
@@ -126,12 +145,16 @@ private:
         return compression == 0 ? block : unpacked({block});
     }
 
-    /// A key starts with some of the one before. The block ends with a list of places, and then their number.
+    /// A block ends with a list of places, and then their number.
     static void for_each_in(std::string_view block, const Visit& visit) {
-        constexpr uint64_t kLongestKey = 1 << 12;
         constexpr size_t kWidth = 4;
         const uint64_t places = Cursor{block.substr(block.size() - std::min(block.size(), kWidth))}.fixed(kWidth);
-        Cursor entries{Cursor{block}.take(block.size() - (places + 1) * kWidth)};
+        for_each_entry({Cursor{block}.take(block.size() - (places + 1) * kWidth)}, visit);
+    }
+
+    /// A key starts with some of the one before.
+    static void for_each_entry(Cursor entries, const Visit& visit) {
+        constexpr uint64_t kLongestKey = 1 << 12;
         std::string key;
         while (!entries.rest.empty()) {
             const uint64_t kept = entries.varint();
@@ -207,8 +230,6 @@ public:
         TensorData tensor{.name = key,
                           .dtype = dtype_of(entry.numbers[EntryField::Dtype]),
                           .shape = sizes_in(entry.messages[EntryField::Shape])};
-        const int64_t shard = entry.numbers[EntryField::Shard];
-        const auto offset = uint64_t(entry.numbers[EntryField::Offset]);
         const auto size = uint64_t(entry.numbers[EntryField::Size]);
         const bool is_sliced = entry.messages.contains(EntryField::Slices);
         if (is_sliced || bit_width(tensor.dtype) == 0) {
@@ -218,13 +239,26 @@ public:
         } else if (size != dense_bytes(tensor)) {
             tensor.absence = cat("it has ", count_of(size, "byte"), ", which do not fit its shape");
         } else {
-            sidecars_.bind(tensor, fmt::format("{}{}{:05}-of-{:05}", stem_, kShardSuffix, shard, shards_), offset,
-                           size);
+            bind(tensor, entry);
         }
         return Tensor(std::move(tensor));
     }
 
+    /// Empty if its bytes are there.
+    std::string absence_of(Record entry) {
+        TensorData tensor;
+        bind(tensor, entry);
+        return tensor.absence;
+    }
+
 private:
+    void bind(TensorData& tensor, Record& entry) {
+        const std::string shard =
+            fmt::format("{}{}{:05}-of-{:05}", stem_, kShardSuffix, entry.numbers[EntryField::Shard], shards_);
+        sidecars_.bind(tensor, shard, uint64_t(entry.numbers[EntryField::Offset]),
+                       uint64_t(entry.numbers[EntryField::Size]));
+    }
+
     std::string stem_;
     Sidecars sidecars_;
     int64_t shards_ = 1;
@@ -233,7 +267,9 @@ private:
 } // namespace
 
 bool is_bundle_index(const Source& source) {
-    return source.file() && !footer_of(*source.file()).empty();
+    // One that is cut off is told by a shard beside it.
+    return source.file() &&
+           (!footer_of(*source.file()).empty() || bundle_files(bundle_prefix(source.path())).size() > 1);
 }
 
 std::string bundle_prefix(const std::string& path) {
@@ -259,6 +295,7 @@ std::map<std::string, Tensor> read_bundle(const std::shared_ptr<const File>& ind
     Table table(*index);
     BundleReader reader(*index);
     std::map<std::string, Tensor> tensors;
+    std::string objects;
     const auto report = [&](std::string_view cause) {
         model.read_problems.push_back({Severity::Error, cat("in ", quote(file_name(index->path())), ", ", cause,
                                                             " at byte ", group_digits(table.place()))});
@@ -269,12 +306,18 @@ std::map<std::string, Tensor> read_bundle(const std::shared_ptr<const File>& ind
             // The key of a slice starts with a zero.
             if (key.empty())
                 reader.read_header(Record(value));
-            else if (key[0] != '\0' && key != "_CHECKPOINTABLE_OBJECT_GRAPH")
+            else if (key == "_CHECKPOINTABLE_OBJECT_GRAPH")
+                objects = reader.absence_of(Record(value));
+            else if (key[0] != '\0')
                 tensors.emplace(key, reader.read_entry(Record(value), key));
         });
     } catch (const Error& error) {
         report(error.what());
     }
+    // It is written last, so it may be all that a cut takes.
+    const auto is_lost_alike = [&objects](const auto& entry) { return entry.second.data().absence == objects; };
+    if (!objects.empty() && std::ranges::none_of(tensors, is_lost_alike))
+        model.read_problems.push_back({Severity::Error, "the checkpoint's graph of objects is lost: " + objects});
     return tensors;
 }
 

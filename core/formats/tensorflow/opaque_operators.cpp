@@ -127,6 +127,21 @@ void crop_and_resize(Translation& t) {
                                         Dims{shape_of_rank(t, t.in(0), 4)[3]}));
 }
 
+void key_and_counter(Translation& t) {
+    t.give({without_arithmetic(t, DType::UInt64, Dims{1}), without_arithmetic(t, DType::UInt64, Dims{2})});
+}
+
+void transform_images(Translation& t) {
+    const Dims images = shape_of_rank(t, t.in(0), 4);
+    t.give(t.opaque(t.fact(t.in(0)).dtype, Dims{images[0]} + t.elements(t.in(2)) + Dims{images[3]}));
+}
+
+/// Its operands are lists of places, and then as many lists of rows to put there.
+void stitch(Translation& t) {
+    const Local rows = t.in(t.input_count() / 2);
+    t.give(t.opaque(t.fact(rows).dtype, Dims{Expr()} + t.shape(rows).slice(t.rank(t.in(0)))));
+}
+
 OperatorRow typed(std::vector<const char*> types, void (*meaning)(Translation&),
                   OpFamily family = OpFamily::Other) {
     return uncoded(std::move(types), family, meaning, {any_operands()});
@@ -162,6 +177,9 @@ OperatorRows opaque_operators() {
         typed({"NonMaxSuppression", "NonMaxSuppressionV2", "NonMaxSuppressionV3", "NonMaxSuppressionV4",
                "NonMaxSuppressionV5"},
               suppress),
+        typed({"StatelessRandomGetKeyCounter"}, key_and_counter),
+        typed({"ImageProjectiveTransformV2", "ImageProjectiveTransformV3"}, transform_images),
+        typed({"DynamicStitch"}, stitch, OpFamily::Data),
         typed({"CropAndResize"}, crop_and_resize),
         typed({"SigmoidGrad", "TanhGrad", "SqrtGrad", "RsqrtGrad", "Relu6Grad", "EluGrad", "LeakyReluGrad",
                "MaxPoolGrad", "LRNGrad"},
@@ -173,6 +191,12 @@ OperatorRows opaque_operators() {
                    "ApplyMomentum", "ApplyAdam", "ApplyAdagrad", "ApplyAdadelta", "ApplyRMSProp", "ApplyFtrl",
                    "SparseApplyAdagrad", "SparseApplyFtrl", "SparseApplyMomentum"},
          .meaning = like_operand<0>,
+         .inputs = {"variable", variadic_slot("inputs")},
+         .has_effect = true},
+        {.types = {"ResourceApplyGradientDescent", "ResourceApplyMomentum", "ResourceApplyKerasMomentum",
+                   "ResourceApplyAdam", "ResourceApplyAdagrad", "ResourceApplyAdagradV2", "ResourceApplyAdadelta",
+                   "ResourceApplyRMSProp", "ResourceApplyFtrl"},
+         .meaning = [](Translation& t) { t.opaque(DType::Unknown, std::nullopt); },
          .inputs = {"variable", variadic_slot("inputs")},
          .has_effect = true},
     };

@@ -142,6 +142,7 @@ public:
             add_function(
                 entry.first, [&] { return expansion_.of_function(entry.second); }, false);
         describe(served);
+        note_unread_losses();
     }
 
 private:
@@ -177,6 +178,19 @@ private:
         for (const auto& entry : graph_.signatures)
             if (is_callable(entry))
                 model.properties.emplace_back("Signature " + entry.first, signature_text(entry.second));
+    }
+
+    /// No node tells of a cut that only takes an optimiser's state.
+    void note_unread_losses() {
+        const auto is_lost = [](const auto& entry) {
+            return !entry.second.available() && !entry.second.data().is_absence_expected;
+        };
+        const auto first = std::ranges::find_if(checkpoint_, is_lost);
+        if (first != checkpoint_.end() && !lacks_values_)
+            state_.model.read_problems.push_back(
+                {Severity::Error, cat(count_of(uint64_t(std::ranges::count_if(checkpoint_, is_lost)), "tensor"),
+                                      " of the checkpoint that the graph does not need cannot be read: ",
+                                      first->second.data().absence)});
     }
 
     void add_function(const std::string& key, const std::function<Network()>& expand, bool is_signature) {
@@ -224,6 +238,7 @@ private:
             counted_.insert(tensor.storage.get());
         tensor.is_tied = !is_top && !counted_.contains(tensor.storage.get());
         tensor.is_absence_expected |= !is_top && !is_constant;
+        lacks_values_ |= !is_constant && !tensor.storage && !tensor.is_absence_expected;
         return Tensor(std::move(tensor));
     }
 
@@ -251,6 +266,7 @@ private:
     const MetaGraph& graph_;
     Expansion expansion_;
     size_t function_nodes_ = 0;
+    bool lacks_values_ = false;
     std::set<const Storage*> counted_;
     Checkpoint checkpoint_;
     /// By the name of the variable.

@@ -23,6 +23,7 @@ std::map<std::string, std::vector<std::string>> names_by_type() {
         {{"BroadcastGradientArgs"}, {"r0", "r1"}},
         {{"SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"}, {"loss", "backprop"}},
         {{"TensorArrayV3"}, {"handle", "flow"}},
+        {{"StatelessRandomGetKeyCounter"}, {"key", "counter"}},
         {{"DecodeWav"}, {"audio", "sample_rate"}},
         {{"SparseReshape"}, {"output_indices", "output_shape"}},
         {{"SparseReorder"}, {"output_indices", "output_values"}},
