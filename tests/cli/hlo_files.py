@@ -114,6 +114,17 @@ ENTRY main {
 }
 """
 
+CUDNN = """HloModule convolutions
+ENTRY main {
+  x = f32[1,4,4,2] parameter(0)
+  w = f32[3,2,2,2] parameter(1)
+  conv = (f32[1,2,2,3], u8[0]) custom-call(x, w), window={size=2x2 stride=2x2}, dim_labels=b01f_o01i->b01f,
+      custom_call_target="__cudnn$convForward",
+      backend_config="{ \\"cudnn_conv_backend_config\\" : { \\"conv_result_scale\\" : 1 } }"
+  ROOT y = f32[1,2,2,3] get-tuple-element(conv), index=0
+}
+"""
+
 COLLECTIVES = """HloModule collectives
 sum {
   a = f32[] parameter(0)
@@ -131,4 +142,4 @@ ENTRY main {
 
 
 def fuzz_targets(_folder):
-    return [("model.hlo", [text.encode() for text in (OPTIMISED, CONTROL, WINDOWS, LIBRARIES, COLLECTIVES)], "")]
+    return [("model.hlo", [text.encode() for text in (OPTIMISED, CONTROL, WINDOWS, LIBRARIES, CUDNN, COLLECTIVES)], "")]

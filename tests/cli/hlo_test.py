@@ -85,6 +85,17 @@ class Modules(TextCase):
         self.assert_computes(files.LIBRARIES, {"x": x, "w": w}, [-x, product[:1], np.sort(product)[:, :1:-1]])
         self.assertEqual(self.json("cost", self.write(files.LIBRARIES))["macs"], 2 * 3 * 4)
 
+    def test_a_convolution_of_cudnn(self):
+        x, w = self.random(1, 4, 4, 2), self.random(3, 2, 2, 2)
+        expected = np.einsum("bhiwjc,oijc->bhwo", x.reshape(1, 2, 2, 2, 2, 2), w)
+        self.assert_computes(files.CUDNN, {"x": x, "w": w}, [expected])
+        scaled = files.CUDNN.replace(": 1 }", ": 0.5 }")
+        biased = files.CUDNN.replace("convForward", "convBiasActivationForward").replace("(x, w)", "(x, w, b)")
+        for text in scaled, biased.replace("  conv =", "  b = f32[3] parameter(2)\n  conv ="):
+            model = self.write(text)
+            self.assertEqual(self.json("cost", model)["macs"], 12 * 8)
+            self.assertIn("a bias, an", self.call("eval", model, "--random", "-o", self.folder, code=2).stderr)
+
     def test_collectives_have_a_cost_and_no_values(self):
         model = self.write(files.COLLECTIVES)
         self.assertIn("no problems", self.call("check", model).stdout)

@@ -18,8 +18,8 @@ inline constexpr const char* kResultLayout = "result_layout";
 inline constexpr const char* kKeepsContext = "keeps_context";
 
 OperatorRows library_calls();
-/// What those calls have in their backend_config.
-void add_configured_attributes(const std::string& config, std::vector<Attr>& attributes);
+/// What those calls and loops have in the JSON of their backend_config.
+void add_configured_attributes(std::string config, std::vector<Attr>& attributes);
 
 /// Compound settings, such as a window, become several attributes.
 void add_attributes(const Setting& setting, std::vector<Attr>& attributes);

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/codec/text_model.h"
 #include "core/formats/hlo/hlo.h"
+#include "core/io/json_document.h"
 #include "core/meaning/xla_operators.h"
 
 #include <algorithm>
@@ -55,31 +56,40 @@ void call_top_k(Translation& t) {
     t.give({found[0], converted(t, found[1], DType::Int32)});
 }
 
-/// What follows the key in JSON, up to the end of a list or a plain value.
-std::optional<std::string_view> configured(std::string_view config, std::string_view key) {
-    const size_t at = config.find(cat('"', key, "\":"));
-    if (at == std::string_view::npos)
-        return std::nullopt;
-    const std::string_view rest = trimmed(config.substr(at + key.size() + 3));
-    return rest.substr(0, rest.starts_with('[') ? rest.find(']') : rest.find_first_of(",}"));
+/// At any depth, since releases nest the settings differently. Null if there is none. Recurses over objects, whose
+/// nesting is limited.
+const nlohmann::json* configured(const nlohmann::json& config, const char* key) {
+    if (!config.is_object())
+        return nullptr;
+    if (const auto own = config.find(key); own != config.end())
+        return &*own;
+    for (const nlohmann::json& inner : config)
+        if (const nlohmann::json* found = configured(inner, key))
+            return found;
+    return nullptr;
+}
+
+/// Protobuf's JSON has 64-bit integers as texts.
+AttrValue configured_value(const nlohmann::json& json) {
+    return setting_of_text(plain_text_of(json), nullptr);
 }
 
 } // namespace
 
-void add_configured_attributes(const std::string& config, std::vector<Attr>& attributes) {
+void add_configured_attributes(std::string config, std::vector<Attr>& attributes) {
+    const nlohmann::json json = parse_json_document(std::move(config)).json;
     for (const char* key :
          {"lhs_contracting_dimensions", "rhs_contracting_dimensions", "lhs_batch_dimensions",
           "rhs_batch_dimensions", "alpha_real", "alpha_imag", "beta", "epilogue", "conv_result_scale"}) {
-        const std::optional<std::string_view> found = configured(config, key);
-        if (!found)
-            continue;
-        std::string text(*found);
-        std::erase(text, '"');
-        if (text.starts_with('['))
-            add_attributes({key, cat('{', text.substr(1), '}')}, attributes);
-        else
-            attributes.push_back({key, setting_of_text(trimmed(text), nullptr)});
+        const nlohmann::json* found = configured(json, key);
+        if (found && found->is_array())
+            add_attributes({key, cat('{', join(*found, ",", plain_text_of), '}')}, attributes);
+        else if (found)
+            attributes.push_back({key, configured_value(*found)});
     }
+    if (const nlohmann::json* count = configured(json, "known_trip_count"))
+        if (const nlohmann::json* trips = configured(*count, "n"))
+            attributes.push_back({"known_trip_count", configured_value(*trips)});
 }
 
 OperatorRows library_calls() {

@@ -61,16 +61,6 @@ void add_metadata(std::string_view metadata, NodeDetails& details) {
     }
 }
 
-/// From "known_trip_count":{"n":"12"} in a loop's backend_config.
-std::optional<int64_t> known_trips(std::string_view config) {
-    const size_t key = config.find("known_trip_count");
-    if (key == std::string_view::npos)
-        return std::nullopt;
-    config = config.substr(key, config.find('}', key) - key);
-    config.remove_prefix(std::min(config.find_first_of("0123456789"), config.size()));
-    return integer_of_text(config.substr(0, config.find_first_not_of("0123456789")));
-}
-
 /// A TPU's compiler writes every product of matrices as a convolution. The operator that it came from tells which
 /// those are, and without that a window of 1 does.
 bool is_product(const Instruction& convolution) {
@@ -263,9 +253,6 @@ private:
                 add_attributes(setting, spec.attributes);
             }
         }
-        if (const std::optional<int64_t> trips = known_trips(instruction.setting("backend_config"));
-            trips && instruction.opcode == "while")
-            spec.attributes.push_back({"known_trip_count", *trips});
     }
 
     void add_node(const Instruction& instruction) {
@@ -284,7 +271,7 @@ private:
         }
         if (instruction.opcode == "convolution" && is_product(instruction))
             spec.attributes.push_back({kIsProduct, true});
-        if (instruction.opcode == "custom-call")
+        if (instruction.opcode == "while" || instruction.setting("custom_call_target").starts_with("\"__cu"))
             add_configured_attributes(unquoted(instruction.setting("backend_config")), spec.attributes);
         if (starts_with_context(instruction) && !awaited_.contains(instruction.name))
             spec.attributes.push_back({kKeepsContext, true});
