@@ -146,5 +146,24 @@ func.func @main(%x: tensor<1x5x6x2xf32>, %w: tensor<3x2x3x2xf32>, %b: tensor<3xf
 """
 
 
+TUPLES = """!pair = tuple<tensor<2xf32>, tuple<tensor<2xf32>>>
+func.func @both(%p: !pair) -> tuple<tensor<2xf32>, tensor<2xf32>> {
+  %a = stablehlo.get_tuple_element %p[0] : (!pair) -> tensor<2xf32>
+  %inner = "mhlo.get_tuple_element"(%p) {index = 1 : i32} : (!pair) -> tuple<tensor<2xf32>>
+  %b = stablehlo.get_tuple_element %inner[0] : (tuple<tensor<2xf32>>) -> tensor<2xf32>
+  %d = stablehlo.subtract %a, %b : tensor<2xf32>
+  %r = stablehlo.tuple %d, %b : tuple<tensor<2xf32>, tensor<2xf32>>
+  return %r : tuple<tensor<2xf32>, tensor<2xf32>>
+}
+func.func @main(%x: tensor<2xf32>) -> tuple<tensor<2xf32>, tensor<2xf32>> {
+  %e = stablehlo.exponential %x : tensor<2xf32>
+  %inner = stablehlo.tuple %e : tuple<tensor<2xf32>>
+  %p = stablehlo.tuple %x, %inner : !pair
+  %r = call @both(%p) : (!pair) -> tuple<tensor<2xf32>, tensor<2xf32>>
+  return %r : tuple<tensor<2xf32>, tensor<2xf32>>
+}
+"""
+
+
 def fuzz_targets(_folder):
-    return [("model.mlir", [text.encode() for text in (WEIGHTS, LOOP, UNKNOWN, LINALG, TORCH, TOSA)], "")]
+    return [("model.mlir", [text.encode() for text in (WEIGHTS, LOOP, UNKNOWN, LINALG, TORCH, TOSA, TUPLES)], "")]

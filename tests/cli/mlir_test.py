@@ -23,6 +23,10 @@ def windows(x, *sizes):
 
 
 class Reading(TextCase):
+    def test_tuples_are_taken_apart(self):
+        x = self.random(2)
+        self.assert_computes(files.TUPLES, {"x": x}, [x - np.exp(x), np.exp(x)])
+
     def test_weights_in_every_form(self):
         expected = [[1.5, -np.inf], [3, -4], [5, 6], np.full((3, 4), 0.25), [True, False, True]]
         self.assert_computes(files.WEIGHTS, {}, expected, converts=False)

@@ -14,6 +14,7 @@ namespace {
 
 /// One number that stands for more elements than this is an operator that fills a tensor, and no weight.
 constexpr uint64_t kLargestRepeatedWeight = 8;
+constexpr size_t kDeepestTuple = 64;
 constexpr const char* kModuleGraph = "(module)";
 
 struct Program {
@@ -40,8 +41,8 @@ bool loads_global(std::string_view name) {
 }
 
 /// These have the type of an operand after their colon.
-Type result_type(const Statement& statement, size_t port, Document& document) {
-    Type type = type_of(statement.results[port].type, document);
+Type result_type(const Statement& statement, const Definition& result, Document& document) {
+    Type type = type_of(result.type, document);
     const std::string& name = statement.name;
     if (name == "arith.cmpi" || name == "arith.cmpf" || name == "math.isnan" || name == "math.isinf")
         type.dtype = DType::Bool;
@@ -52,6 +53,15 @@ Type result_type(const Statement& statement, size_t port, Document& document) {
     else if (name == "arith.constant" && type.kind == TypeKind::Unknown)
         type = Type::tensor(DType::Bool, {});
     return type;
+}
+
+/// The custom syntax has it as a list of one.
+std::optional<size_t> tuple_index(const Statement& statement) {
+    const AttrValue& index = statement.attribute("index");
+    const auto* list = std::get_if<AttrList>(&index);
+    const auto* number =
+        list && list->size() == 1 ? std::get_if<int64_t>(list->data()) : std::get_if<int64_t>(&index);
+    return number ? std::optional(size_t(*number)) : std::nullopt;
 }
 
 std::vector<const Statement*> pointers_to(const Block& block) {
@@ -144,6 +154,59 @@ private:
         return (scope_.bindings[definition.name] = std::move(binding)).value;
     }
 
+    /// The values that some stand for, with tuples taken apart. Both recurse over tuples, to a limited depth.
+    std::vector<Definition> leaves_of(const std::vector<Definition>& definitions, size_t depth = 0) {
+        std::vector<Definition> leaves;
+        for (const Definition& definition : definitions) {
+            const auto types = depth < kDeepestTuple ? tuple_items(definition.type, document_) : std::nullopt;
+            if (!types) {
+                leaves.push_back(definition);
+                continue;
+            }
+            std::vector<Definition> items;
+            std::vector<std::string> names;
+            for (const std::string_view type : *types)
+                items.push_back({names.emplace_back(cat(definition.name, '#', names.size())), type});
+            scope_.bindings[definition.name] = {.type = definition.type, .items = std::move(names)};
+            std::ranges::move(leaves_of(items, depth + 1), std::back_inserter(leaves));
+        }
+        return leaves;
+    }
+
+    std::vector<std::string> leaves_of(const std::vector<std::string>& names, size_t depth = 0) const {
+        std::vector<std::string> leaves;
+        for (const std::string& name : names) {
+            const Binding* binding = scope_.find(name);
+            if (!binding || !binding->items || depth == kDeepestTuple) {
+                leaves.push_back(name);
+                continue;
+            }
+            document_.spend((1 + binding->items->size()) * sizeof(Definition) * 8);
+            std::ranges::move(leaves_of(*binding->items, depth + 1), std::back_inserter(leaves));
+        }
+        return leaves;
+    }
+
+    /// False unless it only makes a tuple, or takes an item of one.
+    bool add_tuple_operation(const Statement& statement) {
+        if (statement.results.size() != 1)
+            return false;
+        const Definition& result = statement.results[0];
+        if (statement.name.ends_with("hlo.tuple")) {
+            scope_.bindings[result.name] = {.type = result.type, .items = statement.operands};
+            return true;
+        }
+        if (!statement.name.ends_with("hlo.get_tuple_element") || statement.operands.size() != 1)
+            return false;
+        const Binding* tuple = scope_.find(statement.operands[0]);
+        const std::optional<size_t> index = tuple_index(statement);
+        if (!tuple || !tuple->items || !index || *index >= tuple->items->size() ||
+            !scope_.find((*tuple->items)[*index]))
+            return false;
+        scope_.bindings[result.name] = Binding(*scope_.find((*tuple->items)[*index]));
+        return true;
+    }
+
     void declare(const std::string& value, Type type, std::string_view text) {
         builder_.declare(value, std::move(type));
         if (is_quantized(text, document_) || text.starts_with("memref") || text.starts_with("vector"))
@@ -159,7 +222,7 @@ private:
             else if (statement.name == "torch.bind_symbolic_shape" && !statement.operands.empty())
                 shapes.emplace(statement.operands[0], &statement);
         }
-        for (const Definition& argument : block.arguments) {
+        for (const Definition& argument : leaves_of(block.arguments)) {
             Type type = type_of(argument.type, document_);
             if (const auto bound = shapes.find(argument.name); bound != shapes.end() && type.shape)
                 name_sizes(*type.shape, *bound->second, symbols);
@@ -205,7 +268,7 @@ private:
         if (is_terminator(statement.name) && statement.results.empty())
             return add_outputs(statement);
         if (statement.name == "torch.symbolic_int" || statement.name == "torch.bind_symbolic_shape" ||
-            unpacked_.contains(&statement))
+            unpacked_.contains(&statement) || add_tuple_operation(statement))
             return;
         if (is_torch_argument(statement))
             scope_.bindings[statement.results[0].name] = {{}, statement.results[0].type, &statement};
@@ -228,7 +291,7 @@ private:
             exit.regions.clear();
             values = add_node(exit);
         } else {
-            for (const std::string& operand : statement.operands)
+            for (const std::string& operand : leaves_of(statement.operands))
                 values.push_back(value_of(operand));
         }
         outputs_ = std::move(values);
@@ -261,7 +324,8 @@ private:
         const std::string_view literal = statement.literals[0].text;
         const std::string key = literal.starts_with("dense_resource<") ? unquoted(within_angles(literal)) : "";
         const std::string value = define(result, key == "__elided__" ? "" : key);
-        const Tensor tensor = tensor_of(value, literal, result_type(statement, 0, document_), document_);
+        const Tensor tensor =
+            tensor_of(value, literal, result_type(statement, statement.results[0], document_), document_);
         builder_.add_constant(tensor);
         declare(value, {}, result.type);
         scope_.bindings[result.name].tensor = tensor;
@@ -271,7 +335,7 @@ private:
     bool fills(const Statement& statement) {
         if (statement.literals.size() != 1 || statement.results.size() != 1 || !statement.operands.empty())
             return false;
-        const Type type = result_type(statement, 0, document_);
+        const Type type = result_type(statement, statement.results[0], document_);
         return is_splat(statement.literals[0].text, type) &&
                tensor_of({}, {}, type, document_).element_count() > kLargestRepeatedWeight;
     }
@@ -304,7 +368,7 @@ private:
         std::set<std::string_view> seen;
         std::vector<std::string> captures;
         find_captures(statement, seen, captures);
-        for (const std::string& name : captures) {
+        for (const std::string& name : leaves_of(captures)) {
             const Binding* binding = scope_.find(name);
             if (binding && !binding->folded &&
                 (!binding->tensor || (statement.name == "linalg.generic" && !binding->tensor->shape().empty())))
@@ -316,7 +380,7 @@ private:
     NodeSpec plain_node(const Statement& statement) {
         NodeSpec spec{.attributes = statement.attributes};
         bool has_quantized = false;
-        for (const std::string& operand : statement.operands) {
+        for (const std::string& operand : leaves_of(statement.operands)) {
             spec.inputs.push_back(value_of(operand));
             const Binding* binding = scope_.find(operand);
             has_quantized |= binding && is_quantized(binding->type, document_);
@@ -329,7 +393,7 @@ private:
         for (const Literal& literal : statement.literals) {
             Type type = type_of(literal.type, document_);
             if (fills(statement))
-                type = Type::tensor(result_type(statement, 0, document_).dtype, {});
+                type = Type::tensor(result_type(statement, statement.results[0], document_).dtype, {});
             spec.details.tensors.push_back({literal.name, tensor_of(literal.name, literal.text, type, document_)});
         }
         const bool may_call = (statement.name.ends_with("call") && !statement.name.ends_with("custom_call")) ||
@@ -370,7 +434,8 @@ private:
         std::vector<Definition> passed = passed_to_bodies(statement);
         for (const Definition& value : passed)
             spec.inputs.push_back(value_of(value.name));
-        for (const Definition& result : giver->results)
+        const std::vector<Definition> results = leaves_of(giver->results);
+        for (const Definition& result : results)
             spec.outputs.push_back(define(result));
         add_origin(statement, spec.details);
 
@@ -381,8 +446,8 @@ private:
         std::vector<std::string> outputs = spec.outputs;
         const NodeId id = builder_.add_node(std::move(spec));
         for (size_t port = 0; port < outputs.size(); ++port) {
-            const Definition& result = giver->results[port];
-            const Type& type = scope_.bindings[result.name].declared = result_type(*giver, port, document_);
+            const Definition& result = results[port];
+            const Type& type = scope_.bindings[result.name].declared = result_type(*giver, result, document_);
             declare(outputs[port], type, result.type);
         }
         if (!statement.regions.empty())

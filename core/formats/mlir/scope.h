@@ -16,6 +16,8 @@ struct Binding {
     std::optional<Tensor> tensor;
     /// Of any other value. The text of `type` may be that of an operand.
     Type declared;
+    /// Set for a tuple, which is in no graph: the names that its items are bound to.
+    std::optional<std::vector<std::string>> items;
 };
 
 struct Scope {

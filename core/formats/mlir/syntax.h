@@ -89,6 +89,8 @@ bool is_literal(const Term& term);
 
 /// A number is a tensor without axes. Quantised elements have the dtype that stores them.
 Type type_of(std::string_view text, Document& document);
+/// The types within "tuple<…>". Empty for any other type.
+std::optional<std::vector<std::string_view>> tuple_items(std::string_view type, Document& document);
 bool is_quantized(std::string_view type, Document& document);
 
 /// Its elements are decoded when they are read.

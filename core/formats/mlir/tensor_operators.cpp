@@ -275,6 +275,8 @@ OperatorRows tensor_operators() {
          .family = OpFamily::Constant},
         {{"stablehlo.broadcast", "mhlo.broadcast"}, Expand, broadcast_in_front, {"data"}},
         {{"stablehlo.dot", "mhlo.dot"}, MatMul, plain_product, {"a", "b"}},
+        {{"stablehlo.uniform_quantize", "mhlo.uniform_quantize"}, QuantizeLinear, move_unknowably},
+        {{"stablehlo.uniform_dequantize", "mhlo.uniform_dequantize"}, DequantizeLinear, move_unknowably},
         {{"scf.if", "torch.prim.If"}, If, choose, {"condition", variadic_slot("inputs")}},
         {{"scf.for"}, Loop, count_up, {"start", "limit", "step", variadic_slot("inputs")}},
         // These give no value. A run passes over them.

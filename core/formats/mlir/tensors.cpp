@@ -233,6 +233,18 @@ Type type_of(std::string_view text, Document& document) {
     return text.empty() ? Type() : Type{.kind = TypeKind::Opaque, .opaque_name = std::string(text)};
 }
 
+std::optional<std::vector<std::string_view>> tuple_items(std::string_view type, Document& document) {
+    type = without_alias(type, document);
+    if (!type.starts_with("tuple<"))
+        return std::nullopt;
+    const std::vector<Term> terms = read_terms(within_angles(type)).terms;
+    document.spend(type.size() + terms.size() * sizeof(Term));
+    std::vector<std::string_view> items;
+    for (const Terms item : between_commas(terms))
+        items.push_back(text_of(item));
+    return items;
+}
+
 bool is_quantized(std::string_view type, Document& document) {
     type = without_alias(type, document);
     if (type.find("!quant.") != std::string_view::npos)
