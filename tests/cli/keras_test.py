@@ -117,6 +117,50 @@ class FilesTest(Case):
             self.assert_gives(path, x, x @ first @ first @ second)
         self.assertRegex(self.call("info", packed).stdout, r"Parameters +15 ")
 
+    def test_an_archive_of_keras_2_13_skips_a_number_after_each_layer_with_weights(self):
+        x, kernels = normal(2, 3), normal(3, 3, 3)
+        dense = [layer("Dense", name, units=3, use_bias=False) for name in "abc"]
+        groups = [f"_layer_checkpoint_dependencies\\dense{end}/vars/0" for end in ("", "_2", "_4")]
+        datasets = dict(zip(groups, map(stored, kernels), strict=True))
+        path = self.write("m.keras", k.archive(k.sequential("m", [source("x", 3), *dense]), datasets))
+        self.assert_gives(path, x, x @ kernels[0] @ kernels[1] @ kernels[2])
+
+    def test_layers_with_a_cost_and_no_values(self):
+        window = {"filters": 5, "kernel_size": [3, 3], "strides": [2, 2], "activation": "tanh"}
+        for kind, shape, settings, result, macs, parameters in (
+            ("ConvLSTM2D", (4, 9, 8, 3), window, [4, 3, 5], 4 * 12 * 9 * 8 * 20, 9 * 8 * 20 + 20),
+            ("CuDNNLSTM", (4, 3), {"units": 2}, [2], 4 * 5 * 8, 5 * 8 + 16),
+            ("CuDNNGRU", (4, 3), {"units": 2}, [2], 4 * 5 * 6, 5 * 6 + 12),
+        ):
+            with self.subTest(kind):
+                layers = [source("x", *shape), layer(kind, "it", call2("x"), **settings)]
+                path = self.write("m.json", functional("m", layers, ["it"]))
+                cost = self.json("cost", path, "--bind", "batch=1")
+                self.assertEqual((cost["macs"], cost["parameters"]), (macs, parameters))
+                self.assertEqual(self.json("shapes", path)["values"]["it"]["shape"], ["batch", *result])
+
+    def test_texts_become_rows_of_numbers(self):
+        layers = [source("x", 1, dtype="string")]
+        layers.append(layer("TextVectorization", "it", call2("x"), split="whitespace", output_sequence_length=7))
+        values = self.json("shapes", self.write("m.json", functional("m", layers, ["it"])))["values"]
+        self.assertEqual(values["it"], {"dtype": "int64", "shape": ["batch", 7]})
+
+    def test_a_crop_of_the_centre(self):
+        x = normal(1, 5, 4, 2)
+        self.assert_gives(self.one_layer("CenterCrop", x, [], height=2, width=2), x, x[:, 1:3, 1:3])
+
+    def test_groups_of_queries_share_a_head(self):
+        x, q, key, v, o = normal(1, 5, 3), normal(3, 4, 2), normal(3, 2, 2), normal(3, 2, 2), normal(4, 2, 3)
+        queries, keys, values = (np.einsum("tm,mhd->htd", x[0], w) for w in (q, key.repeat(2, 1), v.repeat(2, 1)))
+        expected = np.einsum("htd,hdm->tm", softmax(queries @ keys.swapaxes(1, 2) / np.sqrt(2)) @ values, o)
+        settings = {"head_dim": 2, "num_query_heads": 4, "num_key_value_heads": 2, "use_bias": False}
+        layers = [source("x", 5, 3), layer("GroupQueryAttention", "it", call2("x", "x"), **settings)]
+        parts = {"query": q, "key": key, "value": v, "output": o}
+        datasets = {f"layers/grouped_query_attention/_{name}_dense/vars/0": stored(w) for name, w in parts.items()}
+        self.assert_gives(
+            self.write("m.keras", k.archive(functional("m", layers, ["it"]), datasets)), x, expected[None]
+        )
+
     def test_either_file_of_a_pair_finds_the_other(self):
         config, weights = k.small_model()
         graph = self.write("net.json", config)

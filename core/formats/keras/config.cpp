@@ -315,6 +315,9 @@ private:
     void read_plain(Layer& layer, const Json& entry) const {
         const Json& config = member(entry, "config");
         layer.is_custom = is_custom(entry) || layer.class_name != text_at(entry, "class_name");
+        // A .keras names it as it is exported, and the group of its weights after its class.
+        if (layer.type == "GroupQueryAttention")
+            layer.type = layer.class_name = "GroupedQueryAttention";
         if (layer.type == "TFOpLambda" || layer.type == "SlicingOpLambda") {
             layer.type = "tf." + text_at(config, "function");
             return;

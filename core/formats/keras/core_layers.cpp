@@ -156,6 +156,21 @@ void masking(Translation& t) {
     t.give(t.apply(Mul, {x, reduced(t, ReduceMax, differs, {-1}, true)}));
 }
 
+/// Each text or number becomes the number of its class, by a table that is not read.
+void classify(Translation& t) {
+    if (t.is_set("output_mode") && t.text("output_mode") != "int")
+        t.lack("with the output_mode " + quote(t.text("output_mode")));
+    if (t.flag("invert") || t.flag("ragged") || t.flag("sparse"))
+        t.lack("that is inverted, ragged or sparse");
+    if (t.op().type != "TextVectorization")
+        return t.give(t.opaque(DType::Int64, t.fact(t.in(0)).shape));
+    if (t.text("split").empty() || t.rank(t.in(0)) == 0)
+        t.lack("that does not split a batch of texts");
+    const bool is_padded = t.integer("output_sequence_length") > 0;
+    const Expr tokens = is_padded ? Expr(t.integer("output_sequence_length")) : t.invent("tokens", 0, Expr());
+    t.give(t.opaque(DType::Int64, Dims{t.shape(t.in(0))[0], tokens}));
+}
+
 } // namespace
 
 OperatorRows core_layers() {
@@ -200,9 +215,15 @@ OperatorRows core_layers() {
           "GaussianNoise"},
          Dropout,
          pass_on},
-        {{"RandomFlip", "RandomRotation", "RandomZoom", "RandomTranslation", "RandomContrast", "RandomBrightness"},
+        {{"RandomFlip", "RandomRotation", "RandomZoom", "RandomTranslation", "RandomContrast", "RandomBrightness",
+          "RandomShear", "RandomHue", "RandomSaturation", "RandomSharpness", "RandomGrayscale", "RandomInvert",
+          "RandomPosterization", "RandomColorJitter", "RandomColorDegeneration", "RandomErasing",
+          "RandomGaussianBlur", "RandomPerspective", "RandomElasticTransform"},
          Identity,
          augmentation},
+        {.types = {"TextVectorization", "StringLookup", "IntegerLookup", "Hashing", "Discretization"},
+         .meaning = classify,
+         .family = OpFamily::Data},
         {.types = {"Masking"}, .meaning = masking, .family = OpFamily::Data},
     };
 }

@@ -1,6 +1,7 @@
 // Convolutions, pools and the other layers over one, two or three axes of space.
 #include "core/base/text.h"
 #include "core/formats/keras/meanings.h"
+#include "core/meaning/rearranged.h"
 
 #include <algorithm>
 
@@ -122,6 +123,33 @@ void convolution(Translation& t) {
     t.give(activated(t, space.restored(y)));
 }
 
+/// All steps at once, with a stand-in for their states, which gives its shapes and its cost.
+void convolutional_lstm(Translation& t) {
+    const Dims sequence = t.shape(t.in(0));
+    if (sequence.rank() < 4)
+        t.fail("needs a sequence of images");
+    t.substitute(0, reshaped(t, t.in(0), Dims{sequence[0] * sequence[1]} + sequence.slice(2)));
+    const Space space(t);
+    const Local x = real_input(t);
+    const Expr filters = positive_attribute(t, "filters");
+    const Sizes kernel = space.each("kernel_size");
+    const Local w = space.kernel(weight(t, 1, dims_of(kernel) + Dims{space.channels, filters * 4}, x));
+    const Local r = space.kernel(weight(t, 2, dims_of(kernel) + Dims{filters, filters * 4}, x));
+    const Local fresh =
+        t.apply(Conv, {space.planar(x), w, weight(t, 3, {filters * 4}, x)}, convolution_window(t, space, 1));
+    const Local state = t.stand_in(t.dtype(x), t.shape(fresh).with(1, filters));
+    const Local kept = t.apply(Conv, {state, r}, {{"auto_pad", "SAME_UPPER"}});
+    const Locals gates = t.apply_for(4, Split, {t.apply(Add, {fresh, kept})}, {{"axis", 1}, {"num_outputs", 4}});
+    const auto gated = [&](size_t gate, Local y) { return t.apply(Mul, {t.apply(Sigmoid, {gates[gate]}), y}); };
+    const Local cell = t.apply(Add, {gated(0, activated(t, gates[2])), gated(1, state)});
+    const Local steps = space.restored(gated(3, activated(t, cell)));
+
+    const Dims image = t.shape(steps).slice(1);
+    const Local last = rearranged(t, {steps}, Dims{sequence[0]} + image, DType::Unknown);
+    t.give({t.flag("return_sequences") ? reshaped(t, steps, sequence.slice(0, 2) + image) : last, last, last});
+    t.withhold_values("whose steps the vocabulary cannot chain");
+}
+
 /// Both are planar.
 Local depthwise(Translation& t, const Space& space, Local x, std::optional<size_t> bias_port) {
     const Dims kernel = dims_of(space.each("kernel_size"));
@@ -208,6 +236,19 @@ void cropping(Translation& t) {
     t.give(t.apply(Slice, {t.in(0), t.sizes(starts), t.sizes(ends), t.sizes(space.axes())}));
 }
 
+void center_crop(Translation& t) {
+    const Space space(t);
+    Local x = real_input(t);
+    for (const int64_t axis : {0, 1}) {
+        const Expr size = positive_attribute(t, axis == 0 ? "height" : "width");
+        if (!is_at_most(size, space.sizes[axis]))
+            t.lack("of an image that may be smaller than its result");
+        const Expr start = floor_div(space.sizes[axis] - size, 2);
+        x = part_of(t, x, space.axes()[size_t(axis)], start, start + size);
+    }
+    t.give(t.apply(Identity, {x}));
+}
+
 Arguments interpolation(Translation& t) {
     const std::string method = t.text("interpolation");
     if (method != "nearest" && method != "bilinear")
@@ -268,6 +309,13 @@ OperatorRows image_layers() {
          transposed_convolution,
          weights,
          convolving({filters})},
+        {{"ConvLSTM2D", "ConvLSTM1D", "ConvLSTM3D"},
+         Custom,
+         convolutional_lstm,
+         {"x", "weight", "r", optional_slot("bias"), optional_slot("initial_h"), optional_slot("initial_c")},
+         convolving({filters}),
+         OpFamily::Recurrent},
+        {{"CenterCrop"}, Slice, center_crop},
         {{"MaxPooling2D", "MaxPooling1D", "MaxPooling3D"}, MaxPool, pool, {"x"}, pooling},
         {{"AveragePooling2D", "AveragePooling1D", "AveragePooling3D"}, AveragePool, pool, {"x"}, pooling},
         {{"GlobalMaxPooling2D", "GlobalMaxPooling1D", "GlobalMaxPooling3D"}, GlobalMaxPool, global_pool},

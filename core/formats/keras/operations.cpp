@@ -21,7 +21,7 @@ bool is_real_constant(const Translation& t, const std::string& name) {
     return setting && (setting->kind() == AttrKind::Float || t.integers(name).size() < t.length(name));
 }
 
-/// The operands from `first` on, in one dtype. Whole numbers give way to floats.
+/// The operands from `first` on, in one dtype. Whole numbers give way to floats, and those to wider ones.
 Locals promoted(Translation& t, size_t first = 0, bool needs_floats = false) {
     const std::vector<PortSchema>& slots = t.op().schema->inputs;
     DType dtype = DType::Unknown;
@@ -30,6 +30,8 @@ Locals promoted(Translation& t, size_t first = 0, bool needs_floats = false) {
         const DType own = t.has(port) ? t.dtype(t.in(port)) : dtype;
         if (dtype == DType::Unknown || dtype == DType::Bool || (is_integral(dtype) && !is_integral(own)))
             dtype = own;
+        else if (number_kind(own) == NumberKind::Float && !is_integral(dtype) && bit_width(own) != bit_width(dtype))
+            dtype = bit_width(own) > bit_width(dtype) ? own : dtype;
         else if (own != dtype && own != DType::Bool && is_integral(own) == is_integral(dtype))
             t.lack(cat("on ", to_string(dtype), " and ", to_string(own)));
     }

@@ -11,6 +11,11 @@ namespace {
 
 using enum OpCode;
 
+/// These have fixed activations, and a second bias for the state.
+bool is_of_cudnn(const Translation& t) {
+    return t.op().type.starts_with("CuDNN") || t.text("layer").starts_with("CuDNN");
+}
+
 /// The ports are x, then three weights for each direction, then the first states of each direction.
 class Recurrence {
 public:
@@ -80,6 +85,8 @@ private:
             return Local::None;
         return joined([&](size_t way) {
             const size_t port = 3 + 3 * way;
+            if (is_of_cudnn(t_))
+                return weight(t_, port, {width() * 2}, x_);
             if (t_.code() == GRU && t_.flag("reset_after"))
                 return reshaped(t_, weight(t_, port, {2, width()}, x_), {width() * 2});
             const Local own = reordered_blocks(t_, weight(t_, port, {width()}, x_), 0, gates_);
@@ -96,6 +103,12 @@ private:
         static const std::map<std::string, std::string> known = {
             {"tanh", "Tanh"},         {"sigmoid", "Sigmoid"},  {"relu", "Relu"}, {"hard_sigmoid", "HardSigmoid"},
             {"softsign", "Softsign"}, {"softplus", "Softplus"}};
+        Arguments arguments = {{"hidden_size", units_},
+                               {"direction", directions_ == 2 ? "bidirectional" : "forward"}};
+        if (is_of_cudnn(t_)) {
+            t_.withhold_values("with its weights in the order of cuDNN");
+            return arguments;
+        }
         std::vector<std::string> wanted(states_, t_.text("activation"));
         if (t_.code() != RNN)
             wanted.insert(wanted.begin(), t_.text("recurrent_activation"));
@@ -106,8 +119,6 @@ private:
                 t_.withhold_values("with the activation " + quote(wanted[at % wanted.size()]));
             names.push_back(found == known.end() ? "Tanh" : found->second);
         }
-        Arguments arguments = {{"hidden_size", units_},
-                               {"direction", directions_ == 2 ? "bidirectional" : "forward"}};
         if (t_.text("activation") != "tanh" || (t_.code() != RNN && t_.text("recurrent_activation") != "sigmoid"))
             arguments.emplace_back("activations", names);
         if (std::ranges::count(names, "HardSigmoid") > 0) {
@@ -177,13 +188,25 @@ Local heads_of(Translation& t, Local x, size_t port, const Expr& heads, const Ex
     return transposed(t, t.apply(Reshape, {y, t.sizes(Dims{0, 0, heads, size})}), {0, 2, 1, 3});
 }
 
+/// Each head of keys or values serves a group of the heads of queries.
+Local shared_heads(Translation& t, Local x, int64_t heads) {
+    const Dims shape = t.shape(x);
+    if (shape[1] == heads)
+        return x;
+    const Dims repeated = {shape[0], shape[1], floor_div(heads, shape[1]), shape[2], shape[3]};
+    return t.apply(Reshape, {t.apply(Expand, {unsqueezed(t, x, {2}), t.sizes(repeated)}),
+                             t.sizes(Dims{0, heads, -1, shape[3]})});
+}
+
 void multi_head_attention(Translation& t) {
     constexpr size_t kQuery = 3;
     constexpr size_t kKey = 5;
     constexpr size_t kValue = 7;
     constexpr size_t kOutput = 9;
     constexpr size_t kMask = 11;
-    if (!t.is_set("key_dim") || t.flag("use_gate") || t.is_set("sliding_window"))
+    const bool is_grouped = t.op().type == "GroupedQueryAttention";
+    const char* size_name = is_grouped ? "head_dim" : "key_dim";
+    if (!t.is_set(size_name) || t.flag("use_gate") || t.is_set("sliding_window"))
         t.lack("with a gate or a sliding window, or without key_dim");
     const Local query = t.in(0);
     const Local value = t.in(1);
@@ -195,13 +218,14 @@ void multi_head_attention(Translation& t) {
         t.lack("over only some of its axes");
     if (positions.size() > 1 && (t.has(kMask) || t.flag("use_causal_mask")))
         t.lack("with a mask over several axes");
-    const Expr heads = positive_attribute(t, "num_heads");
-    const int64_t key_size = positive_attribute(t, "key_dim");
+    const int64_t heads = positive_attribute(t, is_grouped ? "num_query_heads" : "num_heads");
+    const int64_t key_heads = is_grouped ? positive_attribute(t, "num_key_value_heads") : heads;
+    const int64_t key_size = positive_attribute(t, size_name);
     const Expr value_size = t.is_set("value_dim") ? positive_attribute(t, "value_dim") : key_size;
 
     const Local q = heads_of(t, query, kQuery, heads, key_size);
-    const Local k = heads_of(t, t.has(2) ? t.in(2) : value, kKey, heads, key_size);
-    const Local v = heads_of(t, value, kValue, heads, value_size);
+    const Local k = shared_heads(t, heads_of(t, t.has(2) ? t.in(2) : value, kKey, key_heads, key_size), heads);
+    const Local v = shared_heads(t, heads_of(t, value, kValue, key_heads, value_size), heads);
     const Local scores = t.apply(Mul, {t.apply(MatMul, {q, transposed(t, k, {0, 1, 3, 2})}),
                                        t.scalar_like(1 / std::sqrt(double(key_size)), q)});
     Local mask = t.is_set("attention_mask") ? constant_of(t, "attention_mask", DType::Float32) : t.maybe(kMask);
@@ -263,7 +287,7 @@ std::vector<Slot> recurrent_slots(OpCode code, bool is_bidirectional) {
 
 OperatorRows sequence_layers() {
     OperatorRows rows = {
-        {{"MultiHeadAttention"},
+        {{"MultiHeadAttention", "GroupedQueryAttention"},
          MultiHeadAttention,
          multi_head_attention,
          {"query", "value", optional_slot("key"), "query_weight", optional_slot("query_bias"), "key_weight",
@@ -289,6 +313,11 @@ OperatorRows sequence_layers() {
          {Kind{"LSTM", "LSTMCell", LSTM}, Kind{"GRU", "GRUCell", GRU}, Kind{"SimpleRNN", "SimpleRNNCell", RNN}}) {
         rows.push_back({{layer}, code, recurrent, recurrent_slots(code, false), units});
         rows.push_back({{"RNN"}, code, recurrent, recurrent_slots(code, false), units, OpFamily::Recurrent, cell});
+        rows.push_back(
+            {{"Bidirectional"}, code, recurrent, recurrent_slots(code, true), units, OpFamily::Recurrent, layer});
+    }
+    for (const auto& [layer, code] : {std::pair("CuDNNLSTM", LSTM), {"CuDNNGRU", GRU}}) {
+        rows.push_back({{layer}, code, recurrent, recurrent_slots(code, false), units});
         rows.push_back(
             {{"Bidirectional"}, code, recurrent, recurrent_slots(code, true), units, OpFamily::Recurrent, layer});
     }

@@ -11,6 +11,9 @@ namespace {
 
 using Roles = std::vector<WeightRole>;
 
+/// The group of the layers in a .keras of Keras 2.13 or earlier.
+constexpr std::string_view kOldLayers = "_layer_checkpoint_dependencies";
+
 Roles recurrent_roles(const Layer& layer) {
     Roles roles;
     const auto add = [&](const std::string& slot, const std::string& name, const std::string& holder) {
@@ -83,7 +86,7 @@ std::vector<Group> groups_of(const Hdf5Content& file) {
 std::string usual_path(std::string path) {
     std::ranges::replace(path, '\\', '/');
     return join(split(path, '/'), "/", [](std::string_view part) {
-        if (part == "_layer_checkpoint_dependencies")
+        if (part == kOldLayers)
             return std::string_view("layers");
         return part.starts_with('_') && part.ends_with("_dense") ? part.substr(1) : part;
     });
@@ -161,8 +164,10 @@ class Binder {
 public:
     Binder(const Hdf5Content& file, std::string absence, bool is_absence_expected)
         : file_(file), absence_(std::move(absence)), is_absence_expected_(is_absence_expected) {
-        for (const auto& [path, tensor] : file.datasets)
+        for (const auto& [path, tensor] : file.datasets) {
             by_usual_path_[usual_path(path)] = &tensor;
+            counts_twice_ |= path.starts_with(kOldLayers);
+        }
     }
 
     void bind_by_names(Layer& model, const std::vector<Group>& groups) {
@@ -201,6 +206,9 @@ public:
             const std::string name = snake_case(layer.class_name);
             const size_t count = counts[name]++;
             std::string own = cat(group, "layers/", name, count > 0 ? cat('_', count) : "", '/');
+            if (const auto first = by_usual_path_.lower_bound(own);
+                counts_twice_ && first != by_usual_path_.end() && first->first.starts_with(own))
+                ++counts[name];
             for (int64_t wrapper = 0; wrapper < layer.time_axes; ++wrapper)
                 own += "layer/";
             if (layer.kind == Layer::Kind::Model)
@@ -282,6 +290,8 @@ private:
     const Hdf5Content& file_;
     std::string absence_;
     bool is_absence_expected_;
+    /// The old group lists a layer with weights twice, so the numbers skip one after it.
+    bool counts_twice_ = false;
     std::map<std::string, const TensorData*> by_usual_path_;
     /// By class and name.
     std::map<std::pair<std::string, std::string>, const Layer*> firsts_;
@@ -321,9 +331,12 @@ std::vector<WeightRole> roles_of(const Layer& layer) {
                 {"count", "count", true, "", false}};
     if (is({"PReLU"}))
         return {{"slope", "alpha"}};
-    if (is({"LSTM", "GRU", "SimpleRNN", "RNN", "Bidirectional"}))
+    if (is({"LSTM", "GRU", "SimpleRNN", "RNN", "Bidirectional", "ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D",
+            "CuDNNLSTM", "CuDNNGRU"}))
         return recurrent_roles(layer);
     if (is({"MultiHeadAttention"}) && !layer.text("key_dim").empty())
+        return attention_roles(layer);
+    if (is({"GroupedQueryAttention"}))
         return attention_roles(layer);
     if (is({"Attention", "AdditiveAttention"}))
         return {{"scale", "scale", layer.flag("use_scale", false)}};
