@@ -25,10 +25,11 @@ SMALL = config(
     "yolo mask=0 classes=1 num=2",
 )
 SMALL_COUNT = 6 * 4 + 6 * 9
+RECURRENT = config((2, 3, 3), "local size=2", "crnn hidden=2 pad=1 batch_normalize=1", "rnn", "gru", "lstm output=2")
 
 
 def fuzz_targets(folder):
     content = weights([1] * SMALL_COUNT)
     (folder / "graph.weights").write_bytes(content)
     (folder / "trained.cfg").write_bytes(SMALL)
-    return [("graph.cfg", [SMALL], ""), ("trained.weights", [content], "trained.cfg")]
+    return [("graph.cfg", [SMALL, RECURRENT], ""), ("trained.weights", [content], "trained.cfg")]

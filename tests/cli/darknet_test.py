@@ -39,6 +39,23 @@ class Darknet(LayerCase):
         y = x * x.mean((1, 2), keepdims=True) * weights[0] + x * weights[1]
         self.check(x, files.config(x.shape, *sections), {"shortcut_3": y[None]}, weights)
 
+    def test_recurrent_sections_have_the_weights_and_the_cost_of_their_inner_layers(self):
+        for section, products, others in (
+            ("rnn hidden=4 output=2", 3 * 4 + 4 * 4 + 4 * 2, 4 + 4 + 2),
+            ("crnn hidden=4 output=2 size=1 batch_normalize=1", 3 * 4 + 4 * 4 + 4 * 2, 4 * (4 + 4 + 2)),
+            ("gru output=2", 3 * (3 * 2 + 2 * 2), 6 * 2),
+            ("lstm output=2", 4 * (3 * 2 + 2 * 2), 8 * 2),
+            ("local filters=2", 3 * 2, 2),
+        ):
+            with self.subTest(section):
+                model = self.write("m.cfg", files.config((3, 1, 1), section, "connected output=1"))
+                self.write("m.weights", files.weights([0] * (products + others) + [7, 8, 9]))
+                self.assertIn("no problems", self.call("check", model).stdout)
+                cost = self.json("cost", model)
+                self.assertEqual((cost["macs"], cost["parameters"]), (products + 2, products + others + 3))
+                self.call("tensor", model, "connected_1:weight", "-o", self.folder / "w.npy")
+                self.assertEqual(np.load(self.folder / "w.npy").tolist(), [[8, 9]])
+
     def test_either_file_and_the_folder_open_the_pair(self):
         weights = self.write("m_final.weights", files.weights([1] * files.SMALL_COUNT))
         self.assertIn(".cfg", self.call("info", weights, code=None).stderr)

@@ -22,6 +22,8 @@ struct Config {
 Config parse_config(std::string_view text, const Progress& progress = {});
 
 const Dialect& dialect();
+/// Those within a recurrent section, in the order of their weights. Empty for any other.
+std::vector<const char*> inner_layers(std::string_view type);
 
 /// Gives the model its graph, with the weights of its companion if it has one. The first section is the net's.
 void add_graph(ReadingState& state, const Config& config);

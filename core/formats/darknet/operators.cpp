@@ -3,6 +3,7 @@
 #include "core/formats/darknet/darknet.h"
 #include "core/meaning/caffe_operators.h"
 #include "core/meaning/compounds.h"
+#include "core/meaning/rearranged.h"
 
 #include <algorithm>
 
@@ -124,7 +125,11 @@ void local(Translation& t) {
     };
     t.need_shape(1, {positions(2), positions(3), filters, shape[1], size, size});
     t.need_shape(2, {filters, positions(2), positions(3)});
-    t.give(t.opaque(DType::Float32, Dims{shape[0], filters, positions(2), positions(3)}));
+    const Local windows = rearranged(
+        t, {t.in(0)}, Dims{shape[0], shape[1], positions(2) + size - 1, positions(3) + size - 1}, DType::Unknown);
+    const Local filter = t.stand_in(DType::Float32, Dims{filters, shape[1], size, size});
+    t.give(activated(t, t.apply(Conv, {windows, filter, t.stand_in(DType::Float32, Dims{filters})})));
+    t.withhold_values("with filters of its own at each position");
 }
 
 void pool(Translation& t) {
@@ -267,8 +272,73 @@ void boxes(Translation& t) {
         t.withhold_values("without a softmax, where Darknet's forks differ");
 }
 
+/// One of the connected or convolutional layers within a recurrent one, each of which has five ports.
+Local inner_layer(Translation& t, size_t place, Local x, const Expr& outputs) {
+    const size_t port = 1 + 5 * place;
+    const Dims shape = shape_of_rank(t, x, 4);
+    const Local bias = t.has(port + 2) ? Local::None : weight_at(t, port + 1, {outputs});
+    Local result = Local::None;
+    if (t.op().type == "crnn") {
+        const int64_t size = positive_attribute(t, "size");
+        const int64_t groups = positive_attribute(t, "groups");
+        result = t.apply(Conv, {x, weight_at(t, port, {outputs, floor_div(shape[1], groups), size, size}), bias},
+                         {{"pads", Sizes(4, t.flag("pad") ? size / 2 : t.integer("padding"))}, {"group", groups}});
+    } else {
+        const Local weight = weight_at(t, port, {outputs, shape.slice(1).product()});
+        result = unsqueezed(t, t.apply(Gemm, {t.adapt(Flatten, {x}), weight, bias}, {{"transB", true}}), {2, 3});
+    }
+    return t.has(port + 2) ? normalized(t, result, port + 1, outputs) : result;
+}
+
+constexpr const char* kKeepsState = "which keeps a state from one run to the next";
+
+/// One step. The first Darknet has as many hidden units as outputs.
 void recurrent(Translation& t) {
-    t.give(t.opaque(DType::Float32, Dims{image_shape(t)[0], positive_attribute(t, "output"), 1, 1}));
+    if (t.is_set("output_filters") || t.integer("stride", 1) != 1 || t.integer("dilation", 1) != 1)
+        t.lack("with strides, dilations or the options of the first Darknet");
+    const int64_t outputs = positive_attribute(t, "output");
+    const int64_t hidden = t.is_set("hidden") ? positive_attribute(t, "hidden") : outputs;
+    const Local fresh = activated(t, inner_layer(t, 0, t.in(0), hidden));
+    const Local kept = activated(t, inner_layer(t, 1, stand_in_for(t, fresh), hidden));
+    t.give(activated(t, inner_layer(t, 2, t.apply(Add, {fresh, kept}), outputs)));
+    t.withhold_values(kKeepsState);
+}
+
+/// One step. A GRU has the layers of its input first, and an LSTM those of its state.
+void gated(Translation& t) {
+    const int64_t outputs = positive_attribute(t, "output");
+    const Local state = t.stand_in(DType::Float32, Dims{image_shape(t)[0], outputs, 1, 1});
+    const auto gate = [&](size_t place, OpCode code, Local memory) {
+        const bool is_lstm = t.code() == LSTM;
+        const Local fresh = inner_layer(t, is_lstm ? place + 4 : place, t.in(0), outputs);
+        return t.apply(code, {t.apply(Add, {fresh, inner_layer(t, is_lstm ? place : place + 3, memory, outputs)})});
+    };
+    const Local kept = t.apply(Mul, {gate(0, Sigmoid, state), state});
+    const Local second = gate(1, Sigmoid, state);
+    if (t.code() == LSTM) {
+        const Local cell = t.apply(Add, {kept, t.apply(Mul, {second, gate(2, Tanh, state)})});
+        t.give(t.apply(Mul, {gate(3, Sigmoid, state), t.apply(Tanh, {cell})}));
+    } else {
+        const Local fresh = gate(2, Tanh, t.apply(Mul, {second, state}));
+        t.give(t.apply(Add, {kept, t.apply(Mul, {t.apply(Sub, {t.scalar_like(1, state), second}), fresh})}));
+    }
+    t.withhold_values(kKeepsState);
+}
+
+std::vector<Slot> recurrent_slots(std::string_view type) {
+    // A slot only points to its name.
+    static const auto names = [] {
+        std::map<std::string_view, std::vector<std::string>> all;
+        for (const char* section : {"rnn", "crnn", "gru", "lstm"})
+            for (const char* inner : inner_layers(section))
+                for (const char* weight : {"weight", "bias", "scale", "mean", "var"})
+                    all[section].push_back(cat(inner, '_', weight));
+        return all;
+    }();
+    std::vector<Slot> slots = {"x"};
+    for (const std::string& name : names.at(type))
+        slots.push_back(optional_slot(name.c_str()));
+    return slots;
 }
 
 void copy(Translation& t) {
@@ -346,9 +416,15 @@ OperatorRows operator_rows() {
         {{"Gaussian_yolo", "detection", "normalization", "lrn", "l2norm", "contrastive"},
          Custom,
          [](Translation& t) { t.give(opaque_like(t, t.in(0))); }},
-        {{"rnn"}, RNN, recurrent, {"x"}, {output}},
-        {{"gru"}, GRU, recurrent, {"x"}, {output}},
-        {{"lstm"}, LSTM, recurrent, {"x"}, {output}},
+        {{"rnn"}, RNN, recurrent, recurrent_slots("rnn"), {output, int_attribute("hidden"), norm, logistic}},
+        {{"crnn"},
+         RNN,
+         recurrent,
+         recurrent_slots("crnn"),
+         {output, int_attribute("hidden"), int_attribute("size", 3), pad, int_attribute("padding", 0), groups, norm,
+          logistic}},
+        {{"gru"}, GRU, gated, recurrent_slots("gru"), {output, norm}},
+        {{"lstm"}, LSTM, gated, recurrent_slots("lstm"), {output, norm}},
     };
 }
 
@@ -362,6 +438,16 @@ void refuse_odd_options(Translation& t, void (*meaning)(Translation&)) {
 }
 
 } // namespace
+
+std::vector<const char*> inner_layers(std::string_view type) {
+    if (type == "rnn" || type == "crnn")
+        return {"input", "self", "output"};
+    if (type == "gru")
+        return {"input_z", "input_r", "input_h", "state_z", "state_r", "state_h"};
+    if (type == "lstm")
+        return {"wf", "wi", "wg", "wo", "uf", "ui", "ug", "uo"};
+    return {};
+}
 
 const Dialect& dialect() {
     static const Dialect own{

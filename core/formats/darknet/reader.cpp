@@ -27,20 +27,30 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
     return std::ranges::count(words, word) > 0;
 }
 
+std::vector<std::string> product_slots(bool is_convolution, bool has_norm) {
+    if (!has_norm)
+        return {"bias", "weight"};
+    if (is_convolution)
+        return {"bias", "scale", "mean", "var", "weight"};
+    return {"bias", "weight", "scale", "mean", "var"};
+}
+
 /// In the order of the file.
 std::vector<std::string> weight_slots(const OpSettings& layer) {
     const bool has_norm = layer.flag("batch_normalize") || layer.flag("cbn");
-    if (layer.code() == OpCode::Conv && has_norm)
-        return {"bias", "scale", "mean", "var", "weight"};
-    if (layer.code() == OpCode::Gemm && has_norm)
-        return {"bias", "weight", "scale", "mean", "var"};
-    if (layer.code() == OpCode::Conv || layer.code() == OpCode::Gemm || layer.op().type == "local")
+    if (layer.code() == OpCode::Conv || layer.code() == OpCode::Gemm)
+        return product_slots(layer.code() == OpCode::Conv, has_norm);
+    if (layer.op().type == "local")
         return {"bias", "weight"};
     if (layer.code() == OpCode::BatchNormalization)
         return {"bias", "scale", "mean", "var"};
     if (layer.op().type == "shortcut" && layer.text("weights_type") != "none")
         return {"weight"};
-    return {};
+    std::vector<std::string> slots;
+    for (const char* inner : inner_layers(layer.op().type))
+        for (const std::string& slot : product_slots(layer.op().type == "crnn", has_norm))
+            slots.push_back(cat(inner, '_', slot));
+    return slots;
 }
 
 AttrValue value_of(const std::string& text, const AttrSchema* known) {
@@ -120,7 +130,7 @@ private:
         for (const int64_t reference : settings.integers(section.type == "route" ? "layers" : "from"))
             spec.inputs.push_back(result_of(index_of(reference)));
         add_weights(layer, settings);
-        layer.is_unknown = !spec.op->schema->translate || spec.op->family() == OpFamily::Recurrent;
+        layer.is_unknown = !spec.op->schema->translate;
         read_.insert(spec.inputs.begin(), spec.inputs.end());
         layers_.push_back(std::move(layer));
     }
@@ -142,6 +152,8 @@ private:
         for (const PortSchema& port : spec.op->schema->inputs)
             if (std::ranges::count(slots, port.slot) > 0)
                 spec.inputs.push_back(cat(spec.name, '.', port.slot));
+            else if (spec.op->family() == OpFamily::Recurrent && port.slot != "x")
+                spec.inputs.emplace_back();
     }
 
     Type input_type() const {
@@ -205,7 +217,12 @@ private:
             for (const std::string& own : layer.weights) {
                 TensorData& weight = weights_.at(own);
                 weight = {.name = own, .dtype = DType::Float32, .shape = weight.shape};
-                bind_bytes(weight, file, offset, dense_bytes(weight));
+                if (is_among(layer.spec.op->type, {"gru", "lstm"})) {
+                    weight.absence = "Darknet's forks store the gates in different orders";
+                    weight.is_absence_expected = true;
+                } else {
+                    bind_bytes(weight, file, offset, dense_bytes(weight));
+                }
                 offset += std::min(dense_bytes(weight), file->size());
             }
         }
