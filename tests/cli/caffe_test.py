@@ -37,6 +37,24 @@ class Layers(LayerCase):
         blobs = {"norm": [mean, variance, np.array([2])], "scale": [scale, shift], "leak": [slope]}
         self.check(x, text, {"y": y[None]}, conv=[weight, bias], fc=[dense, offset], **blobs)
 
+    def test_the_norm_of_segnet_and_the_dropout_of_faster_rcnn(self):
+        x, scale, shift = normal(1, 2, 3, 3), normal(1, 2, 1, 1), normal(1, 2, 1, 1)
+        text = layer("bn", "BN", "x", "n", "bn_param { bn_mode: INFERENCE }")
+        text += layer("drop", "Dropout", "n", "y", "dropout_param { dropout_ratio: 0.25 scale_train: false }")
+        self.check(x, text, {"y": (x * scale + shift) * 0.75}, bn=[scale, shift])
+
+    def test_shapes_go_on_after_a_mask_and_after_regions_from_python(self):
+        text = (
+            layer("pool", "Pooling", "x", "p mask", "pooling_param { kernel_size: 2 stride: 2 }")
+            + layer("up", "Upsample", "p mask", "u", "upsample_param { scale: 2 pad_out_h: true }")
+            + layer("propose", "Python", "u", "rois")
+            + layer("regions", "ROIPooling", "u rois", "r", "roi_pooling_param { pooled_h: 3 pooled_w: 3 }")
+            + layer("fc", "InnerProduct", "r", "y", "inner_product_param { num_output: 4 bias_term: false }")
+        )
+        model = self.write("m.prototxt", header([1, 2, 5, 6]) + text)
+        self.assertEqual(self.json("shapes", model)["values"]["u"]["shape"], [1, 2, 5, 6])
+        self.assertEqual(self.json("info", model)["parameters"], 4 * 2 * 3 * 3)
+
     def test_interpolation_keeps_the_corners(self):
         x = normal(1, 2, 3, 3)
         halves = np.array([[2, 0, 0], [1, 1, 0], [0, 2, 0], [0, 1, 1], [0, 0, 2]]) / 2

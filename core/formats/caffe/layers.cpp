@@ -184,6 +184,9 @@ size_t blob_count(const Layer& layer, const OpSettings& settings) {
         return 1;
     if (is_among(layer.type, {"BatchNorm", "LSTM"}))
         return 3;
+    // Other forks than SegNet's have a layer of this name, with other blobs.
+    if (const TextField* norm = layer.settings.find("bn_param"); norm && layer.type == "BN")
+        return norm->find("bn_mode") || norm->find("shift_filler") ? 2 : 0;
     return layer.type == "RNN" ? 5 : 0;
 }
 

@@ -82,6 +82,19 @@ void batch_norm(Translation& t) {
         t.withhold_values("with the statistics of the batch");
 }
 
+/// SegNet's keeps no statistics. For inference they are folded into its scale and its shift.
+void folded_norm(Translation& t) {
+    if (t.input_count() != 3 || t.output_count() != 1)
+        t.lack("in another form than SegNet's");
+    const Local x = t.in(0);
+    const Expr channels = shape_of_rank(t, x, 4)[1];
+    const auto blob = [&](size_t port) { return reshaped(t, weight_at(t, port, {1, channels, 1, 1}), {-1}); };
+    const auto each = [&](double number) { return filled(t, {channels}, number, t.dtype(x)); };
+    t.give(t.apply(BatchNormalization, {x, blob(1), blob(2), each(0), each(1)}, {{"epsilon", 0.0}}));
+    if (t.text("bn_mode") != "INFERENCE")
+        t.withhold_values("with the statistics of the batch");
+}
+
 /// An operand of Scale or Bias, with axes of size 1 after its own. `usual` is its shape if it is a weight.
 Local from_axis(Translation& t, size_t port, const Dims& usual) {
     const Local operand = weight_at(t, port, usual);
@@ -268,6 +281,11 @@ OperatorRows learning_operators() {
          {"x", "mean", "var", "factor"},
          {float_attribute("eps", 1e-5), bool_attribute("use_global_stats"),
           float_attribute("moving_average_fraction", 0.999)}},
+        {{"BN"},
+         BatchNormalization,
+         folded_norm,
+         {"x", optional_slot("scale"), optional_slot("shift")},
+         {enum_attribute("bn_mode", "LEARN")}},
         {{"Scale"},
          Mul,
          scale,

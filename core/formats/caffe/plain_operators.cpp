@@ -1,6 +1,7 @@
 // The layers without weights: pools, activations, arithmetic, changes of shape, data, and SSD's boxes.
 #include "core/formats/caffe/operators.h"
 #include "core/meaning/caffe_operators.h"
+#include "core/meaning/rearranged.h"
 
 #include <algorithm>
 #include <cmath>
@@ -90,6 +91,15 @@ void copies(Translation& t) {
     t.give(Locals(t.output_count(), t.adapt(Identity, {t.in(0)})));
 }
 
+/// The fork of Faster R-CNN may scale in tests, in place of training. SegNet's may drop in tests too.
+void dropout(Translation& t) {
+    copies(t);
+    if (!t.flag("scale_train"))
+        t.give(times(t, t.in(0), 1 - t.real("dropout_ratio")));
+    if (t.flag("sample_weights_test"))
+        t.withhold_values("that drops elements in tests too");
+}
+
 void slice(Translation& t) {
     const int64_t axis = t.integer(t.is_set("slice_dim") ? "slice_dim" : "axis");
     const Expr size = t.shape(t.in(0))[axis];
@@ -151,7 +161,7 @@ void tile(Translation& t) {
 }
 
 void crop(Translation& t) {
-    const Dims like = t.shape(t.in(1));
+    const Dims like = shape_of_rank(t, t.in(1), t.rank(t.in(0)));
     const Sizes axes = axes_from(t, t.in(0), t.axis(t.in(0), t.integer("axis")));
     Sizes starts = t.integers("offset", {0});
     if (starts.size() == 1)
@@ -174,9 +184,28 @@ void shuffle_channels(Translation& t) {
     t.give(reshaped(t, t.apply(Transpose, {grouped}, {{"perm", Sizes{0, 2, 1, 3, 4}}}), shape));
 }
 
+/// SegNet's puts each element back where a pool has found it.
+void unpool(Translation& t) {
+    Dims shape = shape_of_rank(t, t.in(0), 4);
+    const double both = t.real("scale", 2);
+    if (!(both >= 1 && both <= INT32_MAX))
+        t.fail("needs a scale of at least 1");
+    for (const auto& [axis, end] : {std::pair(2, "_h"), {3, "_w"}}) {
+        const int64_t factor = t.integer(cat("scale", end), int64_t(both));
+        if (t.is_set("upsample_h") && t.is_set("upsample_w"))
+            shape[axis] = positive_attribute(t, cat("upsample", end).c_str());
+        else
+            shape[axis] = shape[axis] * factor - (t.flag(cat("pad_out", end)) ? 1 : 0);
+    }
+    t.give(rearranged(t, {t.in(0)}, shape, DType::Unknown));
+    t.withhold_values("with a mask");
+}
+
 void upsample(Translation& t) {
     if (t.input_count() != 1)
-        t.lack("with a mask");
+        return unpool(t);
+    if (t.node().attributes.size() > 1)
+        t.lack("with sizes and no mask");
     const Dims shape = shape_of_rank(t, t.in(0), 4);
     const double factor = t.real("scale");
     if (!(factor >= 1 && factor <= INT32_MAX) || factor != std::floor(factor))
@@ -283,15 +312,20 @@ void detection_output(Translation& t) {
     t.give(t.opaque(DType::Float32, Dims{1, 1, t.invent("detections", 1, Expr()), 7}));
 }
 
+/// A layer in Python, whose shapes are not known, often proposes them.
+Expr region_count(Translation& t) {
+    return t.fact(t.in(1)).shape ? t.shape(t.in(1))[0] : t.invent("regions", 0, Expr());
+}
+
 void roi_pooling(Translation& t) {
-    const Dims shape = {t.shape(t.in(1))[0], shape_of_rank(t, t.in(0), 4)[1], positive_attribute(t, "pooled_h"),
+    const Dims shape = {region_count(t), shape_of_rank(t, t.in(0), 4)[1], positive_attribute(t, "pooled_h"),
                         positive_attribute(t, "pooled_w")};
     t.give(t.opaque(DType::Float32, shape));
 }
 
 void position_sensitive_pooling(Translation& t) {
     const int64_t side = positive_attribute(t, "group_size");
-    t.give(t.opaque(DType::Float32, Dims{t.shape(t.in(1))[0], positive_attribute(t, "output_dim"), side, side}));
+    t.give(t.opaque(DType::Float32, Dims{region_count(t), positive_attribute(t, "output_dim"), side, side}));
 }
 
 /// It hands on the inputs that stand for what it loads. One that runs in another phase has none.
@@ -336,7 +370,8 @@ OperatorRows arithmetic_operators() {
              t.give(t.apply(Softmax, {t.in(0)}, {{"axis", t.integer("axis")}}));
          },
          {"x"},
-         {int_attribute("axis", 1)}},
+         // It passes over the settings of a loss, which nets keep from their training.
+         {int_attribute("axis", 1), int_attribute("ignore_label"), bool_attribute("normalize")}},
         {{"Power"}, Pow, power_of_shifted, {"x"}, {float_attribute("power", 1), scale, shift}},
         {{"Exp"}, Exp, exponential_of_base, {"x"}, {base, scale, shift}},
         {{"Log"}, Log, logarithm_of_base, {"x"}, {base, scale, shift}},
@@ -354,7 +389,12 @@ OperatorRows layout_operators() {
     const AttrSchema axis = int_attribute("axis", 1);
     return {
         {{"Split"}, Identity, copies},
-        {{"Dropout"}, Dropout, copies, {"x"}, {float_attribute("dropout_ratio", 0.5)}},
+        {{"Dropout"},
+         Dropout,
+         dropout,
+         {"x"},
+         {float_attribute("dropout_ratio", 0.5), bool_attribute("scale_train", true),
+          bool_attribute("sample_weights_test", false)}},
         {{"Concat"},
          Concat,
          [](Translation& t) {
@@ -380,7 +420,12 @@ OperatorRows layout_operators() {
          {"x", optional_slot("like")},
          {int_attribute("height"), int_attribute("width"), int_attribute("zoom_factor", 1),
           int_attribute("shrink_factor", 1), int_attribute("pad_beg", 0), int_attribute("pad_end", 0)}},
-        {{"Upsample"}, Resize, upsample, {"x"}, {float_attribute("scale")}},
+        {{"Upsample"},
+         Resize,
+         upsample,
+         {"x", optional_slot("mask")},
+         {float_attribute("scale"), int_attribute("scale_h"), int_attribute("scale_w"), bool_attribute("pad_out_h"),
+          bool_attribute("pad_out_w"), int_attribute("upsample_h"), int_attribute("upsample_w")}},
     };
 }
 
@@ -410,7 +455,7 @@ OperatorRows plain_operators() {
          {int_attribute("output_dim"), int_attribute("group_size"), float_attribute("spatial_scale", 1)},
          OpFamily::Pooling},
         {.types = {"Data", "ImageData", "MemoryData", "HDF5Data", "WindowData", "DummyData", "AnnotatedData",
-                   "Input"},
+                   "DenseImageData", "Input"},
          .meaning = data,
          .inputs = {optional_slot("data"), optional_slot("labels")},
          .family = OpFamily::Data},
