@@ -103,6 +103,8 @@ class Layers(LayerCase):
             ("Swish", "", x * sigmoid(x)),
             ("Softmax", "0=1 1=1", softmax(x, 1)),
             ("Reduction", "0=3 1=0 -23303=1,1 5=1", x.mean(1)),
+            ("Reduction", "0=3 1=0 -23303=1,2", x.mean(1)),
+            ("BinaryOp", "0=2 1=1 2=2.f", 2 * x),
         ]
         self.check(x, cases, plain(scale, mean, variance, bias, scale, bias, scale))
 

@@ -93,9 +93,14 @@ void eltwise(Translation& t) {
 }
 
 void reduction(Translation& t) {
-    if (t.length("axes") > 0 && !t.flag("fixbug0"))
-        t.lack("with axes as old releases counted them");
-    const Sizes axes = t.flag("reduce_all") ? axes_from(t, t.in(0)) : t.integers("axes");
+    Sizes axes = t.flag("reduce_all") ? axes_from(t, t.in(0)) : t.integers("axes");
+    // Old releases counted the axes from that of a batch.
+    if (!t.flag("reduce_all") && !t.flag("fixbug0")) {
+        if (std::ranges::count(axes, 0) > 0)
+            t.lack("along the batch, as old releases counted axes");
+        for (int64_t& axis : axes)
+            axis -= axis > 0 ? 1 : 0;
+    }
     const Local result = times(t, reduced(t, t.code(), t.in(0), axes, t.flag("keepdims")), t.real("coeff"));
     t.give(t.rank(result) == 0 ? unsqueezed(t, result, {0}) : result);
 }

@@ -202,6 +202,9 @@ int64_t integer_in(std::string_view word) {
 }
 
 AttrItem number_in(std::string_view word) {
+    // ncnn passes over the suffix that C has for a float.
+    if (word.ends_with('f') && word.find('.') != std::string_view::npos)
+        word.remove_suffix(1);
     const AttrValue value = setting_of_text(word.substr(word.starts_with('+') ? 1 : 0), nullptr);
     if (const auto* number = std::get_if<double>(&value))
         return *number;
