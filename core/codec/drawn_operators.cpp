@@ -87,6 +87,14 @@ void drawn_binary(Translation& t) {
     node.give(result);
 }
 
+/// XLA's operators of logic also work on the bits of integers.
+void drawn_logic(Translation& t) {
+    const Drawn node(t);
+    const Locals truths = {node.operand(0, *node.shape, DType::Bool), node.operand(1, *node.shape, DType::Bool)};
+    const Local result = t.apply(t.code() == OpCode::BitShift ? OpCode::And : t.code(), truths);
+    node.give(node.dtype == DType::Unknown ? result : converted(t, result, node.dtype));
+}
+
 void drawn_comparison(Translation& t) {
     const Drawn node(t);
     const DType compared = t.fact(node.operands[0]).dtype;
@@ -265,6 +273,14 @@ OperatorRows drawn_operators() {
         drawn_row({"resize", "upsample", "upsampling", "interpolate"}, Resize, drawn_types),
         drawn_row({"reducewindow"}, Custom, drawn_types, OpFamily::Pooling),
         drawn_row({"allreduce", "reducescatter"}, Custom, drawn_types),
+        drawn_row({"customcall"}, Custom, drawn_types),
+        drawn_row({"call", "fusion", "while", "conditional"}, Custom, drawn_types, OpFamily::Control),
+        drawn_row({"sort", "selectandscatter", "rng", "rngbitgenerator", "batchnormgrad"}, Custom, drawn_types),
+        drawn_row({"and"}, And, drawn_logic),
+        drawn_row({"or"}, Or, drawn_logic),
+        drawn_row({"xor"}, Xor, drawn_logic),
+        drawn_row({"shiftleft", "shiftrightlogical", "shiftrightarithmetic"}, BitShift, drawn_logic),
+        drawn_row({"cumsum"}, CumSum, drawn_types),
         drawn_row({"tuple", "allgather", "alltoall"}, Custom, drawn_types, OpFamily::Data),
         drawn_row({"lstm"}, LSTM, drawn_types),
         drawn_row({"gru"}, GRU, drawn_types),
@@ -297,42 +313,43 @@ OperatorRows drawn_operators() {
                                                {Softmax, {"softmax"}},
                                                {LogSoftmax, {"logsoftmax"}},
                                                {Tanh, {"tanh"}},
-                                               {Exp, {"exp", "exponential"}},
-                                               {Log, {"log"}},
+                                               {Exp, {"exp", "exponential", "expm1", "exponentialminusone"}},
+                                               {Log, {"log", "log1p", "logplusone"}},
                                                {Sqrt, {"sqrt", "rsqrt"}},
                                                {Erf, {"erf"}},
                                                {Sin, {"sin", "sine"}},
                                                {Cos, {"cos", "cosine"}},
                                                {Neg, {"neg", "negate"}},
+                                               {Floor, {"floor"}},
+                                               {Sign, {"sign"}},
                                                {Abs, {"abs"}}})
         rows.push_back(drawn_row(types, code, drawn_unary));
-    for (const auto& [code, types] : Spellings{{Add, {"add", "iadd", "radd", "biasadd"}},
+    for (const auto& [code, types] : Spellings{{Add, {"add", "iadd", "radd", "addany", "biasadd"}},
                                                {Sub, {"sub", "rsub", "subtract"}},
                                                {Mul, {"mul", "rmul", "multiply"}},
                                                {Div, {"div", "divide", "truediv", "realdiv"}},
                                                {Pow, {"pow", "power"}},
                                                {Max, {"maximum"}},
-                                               {Min, {"minimum"}},
-                                               {And, {"and"}},
-                                               {Or, {"or"}}})
+                                               {Min, {"minimum"}}})
         rows.push_back(drawn_row(types, code, drawn_binary));
-    for (const auto& [code, types] : Spellings{{Reshape, {"reshape", "view", "viewcopy", "unsafeview", "bitcast"}},
-                                               {Flatten, {"flatten"}},
-                                               {Squeeze, {"squeeze"}},
-                                               {Unsqueeze, {"unsqueeze", "expanddims"}},
-                                               {Transpose, {"transpose", "permute", "permutecopy", "t"}},
-                                               {Expand, {"expand", "broadcast", "broadcastindim"}},
-                                               {Tile, {"tile", "repeat"}},
-                                               {Concat, {"concat", "cat", "concatenate", "stack"}},
-                                               {Split, {"split", "chunk", "splitwithsizes"}},
-                                               {Slice, {"slice", "stridedslice", "dynamicslice", "getitem"}},
-                                               {Pad, {"pad", "zeropadding"}},
-                                               {Gather, {"gather", "embedding"}},
-                                               {ScatterND, {"scatter", "dynamicupdateslice"}},
-                                               {Cast, {"cast", "convert", "convertelementtype", "to", "tocopy"}},
-                                               {Identity,
-                                                {"identity", "copy", "clone", "contiguous", "detach", "dropout",
-                                                 "gettupleelement", "outputtensor", "hiddentensor"}}})
+    for (const auto& [code, types] :
+         Spellings{{Reshape, {"reshape", "view", "viewcopy", "unsafeview", "bitcast"}},
+                   {Flatten, {"flatten"}},
+                   {Squeeze, {"squeeze"}},
+                   {Unsqueeze, {"unsqueeze", "expanddims"}},
+                   {Transpose, {"transpose", "permute", "permutecopy", "t"}},
+                   {Expand, {"expand", "broadcast", "broadcastindim"}},
+                   {Tile, {"tile", "repeat"}},
+                   {Concat, {"concat", "cat", "concatenate", "stack"}},
+                   {Split, {"split", "chunk", "splitwithsizes"}},
+                   {Slice, {"slice", "stridedslice", "reverse", "dynamicslice", "getitem"}},
+                   {Pad, {"pad", "zeropadding"}},
+                   {Gather, {"gather", "embedding"}},
+                   {ScatterND, {"scatter", "scatteradd", "dynamicupdateslice"}},
+                   {Cast, {"cast", "convert", "convertelementtype", "to", "tocopy"}},
+                   {Identity,
+                    {"identity", "copy", "clone", "contiguous", "detach", "dropout", "gettupleelement", "root",
+                     "outputtensor", "hiddentensor"}}})
         rows.push_back(drawn_row(types, code, drawn_move));
     return rows;
 }

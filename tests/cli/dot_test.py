@@ -77,6 +77,13 @@ class Graphs(harness.Case):
         self.assertIn("mul", self.call("find", path, "op:Reshape").stdout)
         self.assertIn("drawing", self.call("eval", path, "--random", "--value", "fc", "-o", self.folder, code=2).stderr)
 
+    def test_a_custom_call_has_its_type_and_no_cost(self):
+        labels = {"p": "p0", "bits": "or.1", "call": "custom-call.2"}
+        nodes = "".join(f'{name} [label="{label}\\nu32[2,8]"];' for name, label in labels.items())
+        path = self.save(f"digraph {{ {nodes} p -> bits -> call }}")
+        self.assertIn("no problems", self.call("check", path).stdout)
+        self.assertEqual(self.json("cost", path)["unknown"], ["call"])
+
     def test_a_name_alone_makes_no_operator(self):
         self.call("find", self.save("digraph { load -> relu }"), "family:Activation", code=1)
 
