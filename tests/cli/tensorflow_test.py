@@ -169,6 +169,21 @@ class Graphs(Case):
         values = self.json("shapes", self.write(graph(nodes)))["values"]
         self.assertEqual((values["turned"]["shape"], values["joined"]["shape"][1:]), ([2, 5, 6, 3], [8]))
 
+    def test_recurrence_on_a_gpu_and_spectra_have_types(self):
+        """The shapes are those that TensorFlow infers."""
+        nodes = [
+            source("x", [7, 2, 8]),
+            source("h", [2, 2, 5]),
+            const("length", [8], [1], INT),
+            node("rnn", "CudnnRNN", "x", "h", "h", "x", rnn_mode="lstm", direction="bidirectional"),
+            node("spectrum", "RFFT", "x", "length"),
+            node("size", "ComplexAbs", "spectrum"),
+            node("signal", "IRFFT", "spectrum", "length"),
+        ]
+        values = self.json("shapes", self.write(graph(nodes)))["values"]
+        for name, shape in ("rnn", [7, 2, 10]), ("size", [7, 2, 5]), ("signal", [7, 2, 8]):
+            self.assertEqual(values[name], {"dtype": "float32", "shape": shape})
+
     def test_an_old_conditional_takes_either_branch(self):
         model = self.write(graph(tf.old_conditional()))
         self.assert_computes(model, np.float32([3, -1]), [-3, 1])

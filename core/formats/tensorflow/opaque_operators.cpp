@@ -142,6 +142,39 @@ void stitch(Translation& t) {
     t.give(t.opaque(t.fact(rows).dtype, Dims{Expr()} + t.shape(rows).slice(t.rank(t.in(0)))));
 }
 
+/// Keras saves these beside each LSTM and GRU, for a GPU. A GRU has no cell.
+void recur_on_gpu(Translation& t) {
+    const Dims x = shape_of_rank(t, t.in(0), 3);
+    const Expr width = shape_of_rank(t, t.in(1), 3)[2] * (t.text("direction") == "bidirectional" ? 2 : 1);
+    const DType dtype = t.fact(t.in(0)).dtype;
+    const bool has_cell = !t.is_set("rnn_mode") || t.text("rnn_mode") == "lstm";
+    t.give({t.opaque(dtype, x.with(2, width)), opaque_like(t, t.in(1)),
+            has_cell ? opaque_like(t, t.in(2)) : t.opaque(dtype, Dims()), t.opaque(dtype, std::nullopt),
+            t.opaque(DType::Int8, std::nullopt)});
+}
+
+/// Each result is like one operand, from `kFirst` on.
+template <size_t kFirst>
+void like_each_operand(Translation& t) {
+    for (size_t port = 0; port < t.output_count(); ++port)
+        t.give(port, opaque_like(t, t.in(kFirst + port)));
+}
+
+void transform_signal(Translation& t) {
+    const bool is_inverse = t.op().type == "IRFFT";
+    const DType given = t.dtype(t.in(0));
+    const bool is_wide = given == DType::Float64 || given == DType::Complex128;
+    const DType real = is_wide ? DType::Float64 : DType::Float32;
+    const DType complex = is_wide ? DType::Complex128 : DType::Complex64;
+    const Expr length = is_inverse ? size_in(t, 1) : floor_div(size_in(t, 1), 2) + 1;
+    t.give(t.opaque(is_inverse ? real : complex, t.shape(t.in(0)).with(-1, length)));
+}
+
+void part_of_complex(Translation& t) {
+    const bool is_wide = t.dtype(t.in(0)) == DType::Complex128;
+    t.give(t.opaque(is_wide ? DType::Float64 : DType::Float32, t.fact(t.in(0)).shape));
+}
+
 OperatorRow typed(std::vector<const char*> types, void (*meaning)(Translation&),
                   OpFamily family = OpFamily::Other) {
     return uncoded(std::move(types), family, meaning, {any_operands()});
@@ -180,6 +213,13 @@ OperatorRows opaque_operators() {
         typed({"StatelessRandomGetKeyCounter"}, key_and_counter),
         typed({"ImageProjectiveTransformV2", "ImageProjectiveTransformV3"}, transform_images),
         typed({"DynamicStitch"}, stitch, OpFamily::Data),
+        typed({"CudnnRNN", "CudnnRNNV2", "CudnnRNNV3"}, recur_on_gpu, OpFamily::Recurrent),
+        typed({"CudnnRNNBackprop", "CudnnRNNBackpropV2", "CudnnRNNBackpropV3"}, like_each_operand<0>,
+              OpFamily::Recurrent),
+        typed({"InvertPermutation"}, like_operand<0>, OpFamily::Shape),
+        typed({"ConcatOffset"}, like_each_operand<1>, OpFamily::Shape),
+        typed({"RFFT", "IRFFT"}, transform_signal, OpFamily::Math),
+        typed({"ComplexAbs", "Angle"}, part_of_complex, OpFamily::Math),
         typed({"CropAndResize"}, crop_and_resize),
         typed({"SigmoidGrad", "TanhGrad", "SqrtGrad", "RsqrtGrad", "Relu6Grad", "EluGrad", "LeakyReluGrad",
                "MaxPoolGrad", "LRNGrad"},

@@ -24,6 +24,10 @@ std::map<std::string, std::vector<std::string>> names_by_type() {
         {{"SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"}, {"loss", "backprop"}},
         {{"TensorArrayV3"}, {"handle", "flow"}},
         {{"StatelessRandomGetKeyCounter"}, {"key", "counter"}},
+        {{"CudnnRNN"}, {"output", "output_h", "output_c", "reserve_space"}},
+        {{"CudnnRNNV2", "CudnnRNNV3"}, {"output", "output_h", "output_c", "reserve_space", "host_reserved"}},
+        {{"CudnnRNNBackprop", "CudnnRNNBackpropV2", "CudnnRNNBackpropV3"},
+         {"input_backprop", "input_h_backprop", "input_c_backprop", "params_backprop"}},
         {{"DecodeWav"}, {"audio", "sample_rate"}},
         {{"SparseReshape"}, {"output_indices", "output_shape"}},
         {{"SparseReorder"}, {"output_indices", "output_values"}},
@@ -64,8 +68,9 @@ int64_t least_results(const NodeDef& node) {
                                                        "InitializeTableFromTextFileV2",
                                                        "LookupTableImportV2"};
     static const std::map<std::string_view, const char*> counted_by = {
-        {"Split", "num_split"}, {"SplitV", "num_split"}, {"Unpack", "num"},       {"ShapeN", "N"},
-        {"IdentityN", "T"},     {"While", "T"},          {"StatelessWhile", "T"}, {"RestoreV2", "dtypes"}};
+        {"Split", "num_split"}, {"SplitV", "num_split"}, {"Unpack", "num"},
+        {"ShapeN", "N"},        {"ConcatOffset", "N"},   {"IdentityN", "T"},
+        {"While", "T"},         {"StatelessWhile", "T"}, {"RestoreV2", "dtypes"}};
     if (without.contains(node.type) || node.type.starts_with("ResourceApply") ||
         node.type.starts_with("ResourceSparseApply") || node.type.starts_with("ResourceScatter"))
         return 0;
