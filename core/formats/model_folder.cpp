@@ -43,6 +43,9 @@ public:
             const Source source(path);
             if (const Claim claim = probe_formats(source); claim.confidence >= Confidence::Likely)
                 add_model(source, *claim.format);
+            else if (claim.format && source.archive() &&
+                     lowercase(path).ends_with('.' + claim.format->extensions[0]))
+                archives.push_back(path);
             else if (const std::optional<std::string> explanation = explain_not_a_model(source))
                 add_hint(cat(quote(file_name(path)), ' ', *explanation));
         } catch (const InvalidArgumentError& error) {
@@ -53,6 +56,8 @@ public:
     }
 
     FolderContent content;
+    /// Such as a .npz, which beside a model is its input.
+    std::vector<std::string> archives;
 
 private:
     void add_model(const Source& source, const Format& format) {
@@ -81,6 +86,8 @@ FolderContent find_models_in(const Source& folder, const Progress& progress) {
         progress.check();
         finder.look_at(path);
     }
+    if (finder.content.models.empty() && finder.content.hint.empty())
+        finder.content.models = std::move(finder.archives);
     return std::move(finder.content);
 }
 

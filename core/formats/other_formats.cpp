@@ -13,6 +13,10 @@ std::optional<std::string> explain_zip(const Archive& archive) {
     for (const std::string& top : archive.list())
         if (top.ends_with('/'))
             std::ranges::move(archive.list(top), std::back_inserter(names));
+    // The names of arrays may have any number of slashes.
+    constexpr int kDeepest = 64;
+    for (int depth = 0; depth < kDeepest && !names.empty() && names.back().ends_with('/'); ++depth)
+        std::ranges::move(archive.list(names.back()), std::back_inserter(names));
     // These are read, though a folder does not take them for its model.
     const auto holds_data = [](const std::string& name) {
         return name.ends_with("data.pkl") || name.ends_with(".npy");

@@ -40,6 +40,10 @@ class NumPyTest(harness.Case):
                 with self.subTest(name):
                     np.testing.assert_array_equal(self.values(self.folder / "w.npz", name.replace("/", ".")), array)
 
+    def test_an_archive_of_deeply_nested_names_is_the_model_of_a_folder_without_another(self):
+        np.savez(self.folder / "w.npz", **{"0/block/conv/W": np.eye(3)})
+        np.testing.assert_array_equal(self.values(self.folder, "0.block.conv.W"), np.eye(3))
+
     def test_one_array_is_named_after_its_file(self):
         np.save(self.folder / "table.npy", np.eye(3, 2, order="F"))
         np.testing.assert_array_equal(self.values(self.folder / "table.npy", "table"), np.eye(3, 2))
