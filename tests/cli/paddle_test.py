@@ -102,6 +102,10 @@ class Files(PaddleCase):
             self.call("find", path, "op:MatMul")
             self.assertIn("truncated", self.call("check", path, code=1).stdout)
 
+    def test_a_cut_in_the_versions_of_operators_is_reported(self):
+        path = self.write("m.pdmodel", files.small_program_desc() + b"\x2a\x10\x0a")
+        self.assertIn("truncated", self.call("check", path, code=1).stdout)
+
     def test_a_block_that_runs_itself_is_a_fault(self):
         loop = op("while", {"Condition": "c"}, {"Out": "c"}, sub_block=1)
         path = self.write("m.pdmodel", files.program_desc([], ["c"], [loop], ["c"], [[loop]]))

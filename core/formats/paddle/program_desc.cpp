@@ -315,6 +315,8 @@ public:
                 else if (message.field() == ProgramField::Version)
                     for_each_field(message.message(), PairField::First,
                                    [&](const WireMessage& version) { note_version(version.integer()); });
+                else if (message.cut_off())
+                    note_cut();
             }
         });
         if (program_.blocks.empty())
@@ -331,10 +333,14 @@ private:
         } catch (const WireError& error) {
             if (!error.truncated())
                 note_damage(model_, cat(what, " is damaged and left out: ", error.what()));
-            else if (!std::exchange(is_truncated_, true))
-                note_damage(model_,
-                            cat("the file is truncated: it stops after ", count_of(source_.size(), "byte")));
+            else
+                note_cut();
         }
+    }
+
+    void note_cut() {
+        if (!std::exchange(is_truncated_, true))
+            note_damage(model_, cat("the file is truncated: it stops after ", count_of(source_.size(), "byte")));
     }
 
     void note_version(int64_t version) {
