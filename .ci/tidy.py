@@ -18,7 +18,7 @@ TOOLS = ROOT / "build-tidy/bin"
 
 def flags_of(command: str) -> list[str]:
     """Without GCC's precompiled header, which clang cannot read, without warnings, and at one level of -O."""
-    command = re.sub(r" -[WO]\S+| -include \S*cmake_pch\S*", "", command)
+    command = re.sub(r" -[WO]\S+| -fno-\S+| --param\S+| -include \S*cmake_pch\S*", "", command)
     words = shlex.split(command)
     return ["-w", *words[1 : words.index("-o")]]
 

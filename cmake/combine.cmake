@@ -39,7 +39,12 @@ macro(share_source name)
     endforeach()
 endmacro()
 
-# For code in which little time is spent: it compiles a third sooner. Clang would refuse the precompiled header.
+# For code in which little time is spent, which then compiles a third sooner, and for code that only calls other code.
+# Clang would refuse the precompiled header. Without these passes GCC warns falsely of bounds within std::string.
 set(light_options -O1 -fno-tree-pta -fno-tree-dominator-opts -fno-ipa-modref -fno-tree-dse -fno-dse
-                  -fno-inline-functions-called-once)
-set(light_optimisation "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:${light_options}>")
+                  -fno-inline-functions-called-once -Wno-array-bounds)
+set(is_gcc_release "$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>")
+set(light_optimisation "$<${is_gcc_release}:${light_options}>")
+set(least_optimisation "$<${is_gcc_release}:-Og>")
+# By default GCC spends a tenth of a combined source's time on collecting garbage.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>")

@@ -11,7 +11,7 @@ namespace {
 using layout::Limb;
 using layout::UPlan;
 
-constexpr double kGap = 24;
+constexpr double kClearance = 24;
 constexpr double kSkipGap = 12;
 constexpr double kFramePadding = 10;
 constexpr double kLabelInset = 5;
@@ -79,7 +79,7 @@ private:
     void place_across() {
         constexpr double kNarrowestMiddle = 90;
         const double start = place_column(plan_.left, 0);
-        double x = start + kGap;
+        double x = start + kClearance;
         for (const LayoutEdge& edge : request_.edges)
             if (!is_along(edge) && !is_level(edge) && limb(edge.from) != Limb::Middle &&
                 lanes_.try_emplace(edge.from, x).second)
@@ -89,7 +89,7 @@ private:
             lanes_[chain.back()] = rect(chain.back()).centre().x;
         }
         const double bottom_width = plan_.bottom < 0 ? 0 : rect(plan_.bottom).w;
-        const double end = std::max({x + kGap, start + kNarrowestMiddle, start + bottom_width});
+        const double end = std::max({x + kClearance, start + kNarrowestMiddle, start + bottom_width});
         place_column(plan_.right, end);
         if (plan_.bottom >= 0)
             rect(plan_.bottom).x = std::round((start + end - bottom_width) / 2);
@@ -98,7 +98,7 @@ private:
     double gap_between(int upper, int lower) const {
         constexpr double kTitleRoom = 28;
         const int source = limb(upper) == Limb::Right ? lower : upper;
-        return kGap + request_.boxes[source].label.y + kFramePadding * frames_apart(upper, lower) +
+        return kClearance + request_.boxes[source].label.y + kFramePadding * frames_apart(upper, lower) +
                kTitleRoom * frames_apart(lower, upper);
     }
 
@@ -120,7 +120,7 @@ private:
         double clear = 0;
         for (const std::vector<int>& chain : plan_.feeders) {
             stack(chain, 0, chain.size(), 0);
-            clear = std::max(clear, rect(chain.back()).bottom() + kGap);
+            clear = std::max(clear, rect(chain.back()).bottom() + kClearance);
         }
         std::pair<size_t, size_t> placed;
         for (const auto& [left, right] : plan_.levels) {
@@ -135,9 +135,9 @@ private:
         stack(plan_.right, placed.second, plan_.right.size(), clear);
         for (const int last : {plan_.left.back(), plan_.right.back()})
             floor_ = std::max(floor_, rect(last).bottom() + request_.boxes[last].label.y +
-                                          kFramePadding * frames_apart(last, -1) + kGap);
+                                          kFramePadding * frames_apart(last, -1) + kClearance);
         if (plan_.bottom >= 0)
-            rect(plan_.bottom).y = floor_ + kGap;
+            rect(plan_.bottom).y = floor_ + kClearance;
     }
 
     /// A frame grows outwards until its title clears the line along the limb.
