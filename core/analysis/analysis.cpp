@@ -46,8 +46,8 @@ Analysis::Analysis(const ModelDataPtr& model, Bindings bindings, const Progress&
 PartsPtr Analysis::parts(const GraphPath& path, const Progress& progress) const {
     const std::scoped_lock lock(parts_mutex_);
     PartsPtr& parts = parts_[to_string(path)];
-    if (const GraphDataPtr graph = parts ? nullptr : model()->find_graph(path))
-        parts = std::make_shared<const Parts>(find_parts(*graph, inference_.facts(path), progress));
+    if (!parts && model()->find_graph(path))
+        parts = std::make_shared<const Parts>(find_parts(inference_, path, progress));
     return parts;
 }
 

@@ -11,7 +11,7 @@ namespace nodeglass {
 namespace {
 
 int rank_of(OpFamily family) {
-    if (family <= OpFamily::Recurrent)
+    if (is_heavy(family))
         return 0;
     const bool stands_out = family == OpFamily::Normalization || family == OpFamily::Pooling ||
                             family == OpFamily::Control || family == OpFamily::Other;
@@ -82,7 +82,10 @@ private:
             add_modules_of_weights(contents, node);
         const int rank = rank_of(family);
         const bool is_constant = !draft_.flows(item) && node.details().control_dependencies.empty();
-        if (!part)
+        const auto call = draft_.parts->calls.find(draft_.flow.items()[item].node);
+        if (call != draft_.parts->calls.end() && !call->second.title.empty())
+            contents.add(call->second.title, 1, 1, std::min(1, rank), true);
+        else if (!part)
             contents.add(node.op->type, 1, 1, rank + (is_constant ? 3 : 0), false);
         else if (is_heart_[item])
             contents.add(part->title, 1, part->nodes.size(),
@@ -157,6 +160,8 @@ private:
             return "Pre-processing";
         if (is_last && !is_first)
             return "Head";
+        if (draft_.scopes[scope].kind == ScopeKind::Stage && contents.has("Upsample"))
+            return "Upsampling stage";
         return layers == 1 && contents.lowers_resolution ? "Downsample" : "";
     }
 
@@ -208,7 +213,10 @@ private:
             scope.facts = contents.line();
         if (!scope.title.empty())
             return;
-        if (!has_name) {
+        if (contents.rank() > 2 && surroundings_.makes_rotation_tables(at)) {
+            scope.title = "Rotary positions";
+            scope.facts = "cos and sin for RoPE";
+        } else if (!has_name) {
             scope.title =
                 cat(dominant_title(at), scope.kind == ScopeKind::Run ? cat(" block ×", scope.repeats) : "");
         } else if (draft_.in_series[at] && !contents.ingredients.empty()) {

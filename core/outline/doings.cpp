@@ -47,6 +47,7 @@ std::vector<Doings> doings_of(Draft& draft, int scope) {
         own.rises |= raises_resolution(part);
         own.falls |= lowers_resolution(part);
         own.convolves |= part.kind == PartKind::Convolution;
+        own.attends |= part.kind == PartKind::Attention;
         own.only_projects &=
             part.kind != PartKind::Convolution || (part.title.ends_with(" 1×1") && part.text("activation").empty());
         own.picks_boxes |= handles_boxes(part.kind);

@@ -9,6 +9,7 @@ struct Doings {
     bool rises = false;
     bool falls = false;
     bool convolves = false;
+    bool attends = false;
     /// Its convolutions are all 1×1, without an activation.
     bool only_projects = true;
     bool has_layer = false;

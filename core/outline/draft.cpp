@@ -30,7 +30,8 @@ Draft::Draft(const Flow& of_flow, const NameTree& with_names, const Parts* with_
       scratch(flow.items().size(), -1) {
     for (size_t stack = 0; parts && stack < parts->stacks.size(); ++stack)
         for (const size_t block : parts->stacks[stack].blocks)
-            if (const std::vector<int> own = nodeglass::items_of(flow, parts->all[block]); !own.empty())
+            if (const std::vector<int> own = nodeglass::items_of(flow, parts->all[block]);
+                !own.empty() && !parts->stacks[stack].is_within_call)
                 blocks_at.insert({heart_of(flow, own), {stack, count_flowing(own)}});
 }
 

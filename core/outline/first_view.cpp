@@ -72,8 +72,9 @@ Point size_when_open(const Draft& draft, int scope) {
 bool fits(const Draft& draft, Worth worth) {
     constexpr double kBorders = 150;
     constexpr double kGutter = 50;
-    if (std::vector<int> folded;
-        survey(draft, folded) > kMostBoxes + (worth == Worth::Filler || worth == Worth::Sample ? 9 : 0))
+    // A second sample is worth trying, since it may take the place of the first.
+    const size_t spare = worth == Worth::Sample ? 9 * std::max<size_t>(draft.samples.size(), 1) : 0;
+    if (std::vector<int> folded; survey(draft, folded) > kMostBoxes + (worth == Worth::Filler ? 9 : spare))
         return false;
     // A list has no rows to measure.
     if (draft.flow.links().empty())
@@ -94,15 +95,26 @@ bool is_most_of_sample(const Draft& draft, int scope) {
     });
 }
 
-Worth worth_of(const Draft& draft, int scope, size_t boxes) {
+bool holds_sample(const Draft& draft, int scope) {
+    return std::ranges::any_of(draft.samples, [&](int sample) {
+        return draft.items[scope].size() > draft.items[sample].size() &&
+               std::ranges::binary_search(draft.items[scope], draft.items[sample].front());
+    });
+}
+
+Worth worth_of(const Draft& draft, int scope, size_t boxes, bool seeks_samples) {
     const Scope& folded = draft.scopes[scope];
     const bool is_most = 10 * draft.items[scope].size() >= 8 * draft.items[0].size();
     // One part says more than its operators do.
     const bool is_one_part =
         folded.is_part && folded.repeats < 2 && !is_most && draft.found_as[scope] < PartKind::Residual;
-    const Worth otherwise = boxes < (is_one_part ? kTooFewBoxes : kFewestBoxes) && folded.kind != ScopeKind::Rest
-                                ? Worth::Filler
-                                : Worth::None;
+    // Four stages are a figure, which one of them in full would only put out of balance.
+    const size_t enough = folded.kind == ScopeKind::Stage ? kTooFewBoxes + 1 : kFewestBoxes;
+    Worth otherwise = boxes < (is_one_part ? kTooFewBoxes : enough) && folded.kind != ScopeKind::Rest
+                          ? Worth::Filler
+                          : Worth::None;
+    if (seeks_samples && folded.kind == ScopeKind::Named && holds_sample(draft, scope))
+        otherwise = Worth::Sample;
     if (handles_boxes(draft.found_as[scope].value_or(PartKind::Block)))
         return otherwise;
     if (folded.sample >= 0)
@@ -122,12 +134,17 @@ Worth worth_of(const Draft& draft, int scope, size_t boxes) {
     return is_large && (folded.label == "backbone" || folded.label == "neck") ? Worth::Sample : otherwise;
 }
 
-/// A stack opens with its sample.
-void set_open(Draft& draft, int scope, bool open) {
+/// A stack opens with its sample, and a module that is opened for a sample with all the way to that.
+// Recurses over scopes, whose nesting is limited.
+void set_open(Draft& draft, int scope, bool open, bool is_for_sample) {
     draft.scopes[scope].opens_first = open;
-    for (const Member member : draft.scopes[scope].members)
+    for (const Member member : draft.scopes[scope].members) {
         if (member.is_scope() && draft.scopes[member.index()].is_sample)
             draft.scopes[member.index()].opens_first = open;
+        else if (member.is_scope() && is_for_sample && draft.scopes[scope].kind == ScopeKind::Named &&
+                 holds_sample(draft, member.index()))
+            set_open(draft, member.index(), open, true);
+    }
 }
 
 } // namespace
@@ -152,20 +169,25 @@ std::vector<int> choose_first_view(Draft& draft) {
             scope.opens_first = true;
         return openings;
     }
+    // Where the way leads up again, the levels tell more than a block within one of them.
+    const bool seeks_samples = !draft.samples.empty() && std::ranges::none_of(draft.parts->all, raises_resolution);
     std::vector<bool> tried(draft.scopes.size());
     for (size_t round = 0; round < 3 * kMostBoxes; ++round) {
         std::vector<int> folded;
         const size_t boxes = survey(draft, folded);
-        std::erase_if(folded,
-                      [&](int scope) { return tried[scope] || worth_of(draft, scope, boxes) == Worth::None; });
+        std::erase_if(folded, [&](int scope) {
+            return tried[scope] || worth_of(draft, scope, boxes, seeks_samples) == Worth::None;
+        });
         if (folded.empty())
             break;
         const int best = *std::ranges::max_element(folded, {}, [&](int scope) {
-            return std::pair(worth_of(draft, scope, boxes), draft.items[scope].size());
+            return std::pair(worth_of(draft, scope, boxes, seeks_samples), draft.items[scope].size());
         });
         tried[best] = true;
-        set_open(draft, best, true);
-        set_open(draft, best, fits(draft, boxes < kTooFewBoxes ? Worth::Filler : worth_of(draft, best, boxes)));
+        const Worth worth = worth_of(draft, best, boxes, seeks_samples);
+        set_open(draft, best, true, worth == Worth::Sample);
+        if (!fits(draft, boxes < kTooFewBoxes ? Worth::Filler : worth))
+            set_open(draft, best, false, worth == Worth::Sample);
         if (draft.scopes[best].opens_first && boxes >= kTooFewBoxes)
             openings.push_back(best);
     }

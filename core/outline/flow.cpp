@@ -22,6 +22,7 @@ Flow::Flow(GraphDataPtr graph, const Switches& switches, const PartsSource& part
             items_.push_back({ItemKind::Capture, NodeId::None, id});
         }
     }
+    PartsPtr found;
     item_of_.assign(graph_->node_count(), -1);
     items_.reserve(items_.size() + order.size() + graph_->outputs.size());
     for (const NodeId id : order) {
@@ -31,6 +32,9 @@ Flow::Flow(GraphDataPtr graph, const Switches& switches, const PartsSource& part
         const NodeData& node = graph_->node(id);
         items_.push_back(node.is_input() ? Item{ItemKind::Input, id, node.outputs[0]}
                                          : Item{ItemKind::Operator, id, ValueId::None, node.op->family()});
+        found = !found && parts && may_be_call(node) ? parts() : found;
+        if (found && found->calls.contains(id))
+            items_.back().family = found->calls.at(id).family;
     }
     for (const NodeId id : order)
         item_of_[index(id)] = item_of_[index(hosting.host[index(id)])];

@@ -16,11 +16,10 @@ struct Item {
     NodeId node = NodeId::None;
     /// None for an operator.
     ValueId value = ValueId::None;
-    /// Of an operator.
+    /// Of an operator, or of the heaviest one that a call runs.
     OpFamily family = OpFamily::Other;
 
-    /// Whether layers are built on it: it has weights, or mixes activations as attention does.
-    bool is_heavy() const { return family <= OpFamily::Recurrent; }
+    bool is_heavy() const { return nodeglass::is_heavy(family); }
 };
 
 struct Link {

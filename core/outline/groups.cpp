@@ -45,14 +45,23 @@ bool is_light(const Draft& draft, int scope) {
     return std::ranges::count(kinds, draft.found_as[scope]) > 0 && !draft.scopes[scope].is_block;
 }
 
-/// The reshapes of masks and tables that are left, each too few for a group, make one together.
-std::vector<int> gather_constants(Draft& draft, int scope) {
+/// Whether the first view may open it for the sample of a stack.
+bool holds_large_stack(const Draft& draft, int scope) {
+    return std::ranges::any_of(draft.scopes[scope].members, [&draft](Member member) {
+        return member.is_scope() && draft.scopes[member.index()].repeats > 1 &&
+               8 * draft.size_of(member) >= draft.items[0].size();
+    });
+}
+
+/// The reshapes of masks and tables that are left, each too few for a group, make one together. So may all that
+/// makes them.
+std::vector<int> gather_constants(Draft& draft, int scope, bool with_arithmetic) {
     const std::vector<Member>& members = draft.scopes[scope].members;
     Positions positions;
     for (int at = 0; at < int(members.size()); ++at) {
         const int item = members[at].index();
         if (!members[at].is_scope() && !draft.flows(item) && !draft.has_own_name[item] &&
-            (draft.flow.items()[item].family == OpFamily::Shape ||
+            (with_arithmetic || draft.flow.items()[item].family == OpFamily::Shape ||
              draft.flow.items()[item].family == OpFamily::Data))
             positions.push_back(at);
     }
@@ -128,8 +137,10 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
         return member.is_scope() && draft.scopes[member.index()].kind == ScopeKind::Stage;
     });
     const bool is_stage = draft.scopes[scope].kind == ScopeKind::Stage;
-    if ((!draft.is_spine(scope) && !is_branching && !is_stage) || (members.size() > kMostMembers && !has_stages))
+    if (members.size() > kMostMembers && !has_stages)
         return {};
+    if (!draft.is_spine(scope) && !is_branching && !is_stage)
+        return holds_large_stack(draft, scope) ? gather_constants(draft, scope, true) : std::vector<int>();
     // Beside blocks, single layers are a stem, a transition or a head.
     const bool has_blocks =
         std::ranges::any_of(members, [&draft](Member member) { return draft.is_of_blocks(member); });
@@ -179,8 +190,8 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
         }
     }
     std::vector<int> made = draft.gather(scope, std::move(groups));
-    for (const auto pass : {gather_constants, gather_reshapes})
-        std::ranges::copy(pass(draft, scope), std::back_inserter(made));
+    std::ranges::copy(gather_constants(draft, scope, false), std::back_inserter(made));
+    std::ranges::copy(gather_reshapes(draft, scope), std::back_inserter(made));
     return made;
 }
 

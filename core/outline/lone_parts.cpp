@@ -12,6 +12,9 @@ std::unordered_map<int, LonePart> find_lone_parts(const Draft& draft) {
         if (const std::vector<int> items = items_of(draft.flow, part); items.size() == 1)
             lone[items[0]] = is_table ? LonePart{part.title, ""} : LonePart{"", facts_line(part)};
     }
+    for (const auto& [node, contents] : draft.parts->calls)
+        if (draft.flow.noise_of(node) == Noise::None)
+            lone[draft.flow.item_of(node)] = {contents.title, contents.facts};
     return lone;
 }
 

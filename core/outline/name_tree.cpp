@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/outline/doings.h"
 
 #include <algorithm>
 #include <array>
@@ -138,6 +139,27 @@ int common_name(const NameTree& tree, int a, int b) {
     return a == kNameless || b == kNameless ? std::max(a, b) : tree.common_ancestor(a, b);
 }
 
+/// Layers before the first named operator or after the last are a stem or a head, and no piece of its module.
+void keep_outer_layers_apart(const Flow& flow, NameTree& tree) {
+    const std::vector<bool> named =
+        marks_where(flow.items().size(), [&](int item) { return tree.of_item[item] != kNameless; });
+    const auto is_nameless_layer = [&](int item) { return !named[item] && flow.items()[item].is_heavy(); };
+    const std::vector<bool> layers = marks_where(named.size(), is_nameless_layer);
+    if (std::ranges::find(layers, true) == layers.end())
+        return;
+    const std::vector<bool> follows = with_descendants(flow.digraph(), named);
+    const std::vector<bool> precedes = with_ancestors(flow.digraph(), named);
+    // A name around most layers is that of the whole model.
+    const bool are_most =
+        2 * std::ranges::count(layers, true) > std::ranges::count_if(flow.items(), &Item::is_heavy);
+    int whole = are_most ? 0 : kNameless;
+    for (const int name : tree.of_item)
+        whole = common_name(tree, whole, name);
+    for (size_t item = 0; item < named.size(); ++item)
+        if (layers[item] && (!follows[item] || !precedes[item]))
+            tree.of_item[item] = whole;
+}
+
 /// A nameless operator goes in the innermost scope that holds the named ones before and after it.
 void adopt_nameless(const Flow& flow, NameTree& tree) {
     const int count = int(flow.items().size());
@@ -204,6 +226,7 @@ NameTree read_name_tree(const Flow& flow) {
                                             : std::nullopt;
         tree.of_item[i] = text ? reader.name_for(*text) : kNameless;
     }
+    keep_outer_layers_apart(flow, tree);
     adopt_nameless(flow, tree);
     return tree;
 }

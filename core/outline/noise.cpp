@@ -173,6 +173,9 @@ Hosting find_hosts(const GraphData& graph, const std::vector<NodeId>& order, con
     PartsPtr found;
     const auto is_idle = [&](NodeId id) {
         const OpCode code = graph.node(id).op->code();
+        // Some formats give each reader of a value a copy of its own.
+        if (code == OpCode::Identity && graph.node(id).inputs.size() == 1 && graph.node(id).outputs.size() > 1)
+            return readers_of(graph, id).can_host();
         if (!parts || (code != OpCode::Cast && code != OpCode::CastLike) || !readers_of(graph, id).can_host())
             return false;
         found = found ? found : parts();

@@ -196,7 +196,10 @@ private:
             const std::span<const int> readers = digraph.successors(item);
             if (flow_.items()[item].kind != ItemKind::Operator || is_placed_[item])
                 continue;
-            if (flows(item)) {
+            // So does what only hands an input on, such as a cache on its way to a device.
+            const NodeData& node = flow_.graph().node(flow_.items()[item].node);
+            const bool hands_input_on = measured[item] < 0 && node.op->code() == OpCode::Identity;
+            if (flows(item) && !hands_input_on) {
                 place_side_output(item, measured[item]);
                 continue;
             }

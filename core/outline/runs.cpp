@@ -220,6 +220,29 @@ private:
         return cat(to->stem, from ? from->number : "0", "–", to->number, to->tail);
     }
 
+    /// What leads from one block to a later one than the next is within the stack too.
+    void add_passers_by(std::vector<int>& positions) const {
+        if (positions.back() - positions.front() < std::ssize(positions))
+            return;
+        const int first = positions.front();
+        std::vector<bool> below(size_t(positions.back() - first) + 1);
+        for (const int position : positions)
+            below[position - first] = true;
+        std::vector<bool> above = below;
+        const auto is_marked = [first](const std::vector<bool>& marks, std::span<const int> others) {
+            return std::ranges::any_of(
+                others, [&](int at) { return size_t(at - first) < marks.size() && marks[at - first]; });
+        };
+        for (int at = 0; at < std::ssize(below); ++at)
+            below[at] = below[at] || is_marked(below, digraph_.predecessors(first + at));
+        for (int at = int(above.size()) - 1; at >= 0; --at)
+            above[at] = above[at] || is_marked(above, digraph_.successors(first + at));
+        positions.clear();
+        for (int at = 0; at < std::ssize(below); ++at)
+            if (below[at] && above[at])
+                positions.push_back(first + at);
+    }
+
     Gathering make_run(size_t first, size_t end, size_t period) const {
         Gathering run{{ScopeKind::Run}, {}};
         run.scope.key = label_for(first, end - 1);
@@ -248,6 +271,8 @@ private:
         if (is_parallel(first, end))
             run.scope.note = "in parallel";
         std::ranges::sort(run.positions);
+        if (is_stack_)
+            add_passers_by(run.positions);
         return run;
     }
 

@@ -21,6 +21,7 @@ int typical_block(const Draft& draft, int scope, const std::vector<int>& blocks)
     const auto block_at = [&](int position) { return draft.scopes[scope].members[position].index(); };
     const auto size_of = [&](int position) { return draft.count_flowing(draft.items[block_at(position)]); };
     const auto layers_of = [&](int position) { return draft.count_heavy(Member::scope(block_at(position))); };
+    const auto boxes_of = [&](int position) { return draft.scopes[block_at(position)].members.size(); };
     constexpr size_t kMostCompared = 100;
     const std::span<const int> some = std::span(blocks).first(std::min(blocks.size(), kMostCompared));
     std::map<size_t, int> with_size;
@@ -30,7 +31,7 @@ int typical_block(const Draft& draft, int scope, const std::vector<int>& blocks)
     for (int at = 0; at < int(some.size()); ++at) {
         const auto [smaller, larger] = std::minmax({size_of(blocks[at]), size_of(usual)});
         if (12 * larger <= 13 * smaller && layers_of(blocks[at]) == layers_of(usual) &&
-            !draft.scopes[block_at(blocks[at])].differs)
+            2 * boxes_of(blocks[at]) <= 3 * boxes_of(usual) && !draft.scopes[block_at(blocks[at])].differs)
             return at;
     }
     return 0;

@@ -105,6 +105,8 @@ void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts) {
     if (tree.names.size() == 1)
         return;
     for (const Stack& stack : parts.stacks) {
+        if (stack.is_within_call)
+            continue;
         if (!stack.is_nested)
             separate_calls(tree, flow, parts, stack);
         adopt_interlopers(tree, flow, parts, stack);

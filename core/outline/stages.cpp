@@ -59,9 +59,21 @@ std::vector<int> gather_stages(Draft& draft, int scope) {
         return changes[at] == 0 && stages.size() > kFewestStages;
     };
     const std::vector<bool> is_aside = with_ancestors(digraph, marks_where(digraph.size(), serves_many));
+    // A stack of transformer layers says more than a stage around it, and so does a large module of the file.
+    const size_t layers = draft.count_heavy(Member::scope(scope));
+    const std::vector<bool> is_alone = marks_where(digraph.size(), [&](int at) {
+        const Member member = draft.scopes[scope].members[at];
+        if (is_stage || is_u || !member.is_scope() || 8 * draft.count_heavy(member) < layers)
+            return false;
+        const Scope& own = draft.scopes[member.index()];
+        return own.kind == ScopeKind::Run ? doings[at].attends : own.kind == ScopeKind::Named && !own.is_found;
+    });
+    // Numbers would then count only what lies around those.
+    const bool is_numbered = std::ranges::find(is_alone, true) == is_alone.end();
     std::vector<Arc> inner = draft.arcs[scope];
     std::erase_if(inner, [&](Arc arc) {
-        return changes[arc.from] != changes[arc.to] || is_aside[arc.from] != is_aside[arc.to];
+        return is_alone[arc.from] || is_alone[arc.to] || changes[arc.from] != changes[arc.to] ||
+               is_aside[arc.from] != is_aside[arc.to];
     });
     const std::vector<int> component = Digraph(digraph.size(), inner).weak_components();
     std::map<int, std::vector<int>> sets;
@@ -79,7 +91,8 @@ std::vector<int> gather_stages(Draft& draft, int scope) {
                 stages.push_back(stage_of(cat("aside.", key), "", std::move(positions)));
             continue;
         }
-        std::string title = cat("Stage ", ++number);
+        ++number;
+        std::string title = is_numbered ? cat("Stage ", number) : "";
         if (is_u)
             title = title_in_u(number, changes[positions.front()], falls);
         else if (draft.scopes[scope].label == "neck" && is_stage && changes[positions.front()] > 0)

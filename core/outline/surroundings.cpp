@@ -8,10 +8,24 @@ Surroundings::Surroundings(const Draft& draft) : draft_(draft), graph_(draft.flo
     std::vector<bool> layers = marks_where(draft.flow.items().size(), [&draft](int item) {
         return draft.flow.items()[item].is_heavy() && draft.flows(item);
     });
+    to_rotation_.resize(layers.size());
+    std::vector<int> pending;
     for (const ModelPart& part : draft.parts->all) {
+        if (part.kind == PartKind::Rope && part.nodes.size() > 1)
+            std::ranges::copy(items_of(draft.flow, part), std::back_inserter(pending));
+        else if (part.kind == PartKind::Rope && graph_.node(part.nodes[0]).op->code() == OpCode::RotaryEmbedding)
+            pending.push_back(draft.flow.item_of(part.nodes[0]));
         has_cross_attention_ |= part.kind == PartKind::Attention && part.flag("cross");
         for (const int item : part.kind == PartKind::Embedding ? items_of(draft.flow, part) : std::vector<int>())
             layers[item] = true;
+    }
+    for (size_t at = 0; at < pending.size(); ++at) {
+        for (const int source : draft.flow.digraph().predecessors(pending[at])) {
+            if (!draft.flows(source) && !to_rotation_[source]) {
+                to_rotation_[source] = true;
+                pending.push_back(source);
+            }
+        }
     }
     from_layer_ = with_descendants(draft.flow.digraph(), layers);
     to_layer_ = with_ancestors(draft.flow.digraph(), layers);
@@ -51,6 +65,13 @@ std::string Surroundings::prepared_input(int scope) const {
                 std::ranges::all_of(digraph.successors(source), is_inside_or_measures))
                 return draft_.flow.name_of(source);
     return "";
+}
+
+bool Surroundings::makes_rotation_tables(int scope) const {
+    const std::vector<int>& items = draft_.items[scope];
+    return std::ranges::none_of(items, [this](int item) { return draft_.flows(item); }) &&
+           is_most_of(size_t(std::ranges::count_if(items, [this](int item) { return to_rotation_[item]; })),
+                      items.size());
 }
 
 bool Surroundings::makes_queries(int scope) const {

@@ -16,6 +16,8 @@ public:
     bool is_unused(int scope) const;
     /// Whether it gives activations although nothing flows into it, in a model with cross-attention.
     bool makes_queries(int scope) const;
+    /// Whether it gives no activations, and most of it makes the tables that queries and keys are turned by.
+    bool makes_rotation_tables(int scope) const;
     /// The input that it alone reads. Empty if there is none.
     std::string prepared_input(int scope) const;
 
@@ -28,6 +30,8 @@ private:
     /// By item: whether it is a layer or comes from one, and whether it is one or leads to one.
     std::vector<bool> from_layer_;
     std::vector<bool> to_layer_;
+    /// By item: a rotation reads it, at once or through others that give no activations.
+    std::vector<bool> to_rotation_;
     bool has_cross_attention_ = false;
 };
 

@@ -21,7 +21,8 @@ public:
             if (part.nodes.size() > 1)
                 offer_part(part);
         for (const Stack& stack : parts_.stacks)
-            offer_stack(stack);
+            if (!stack.is_within_call)
+                offer_stack(stack);
         for (Scope& scope : draft_.scopes)
             if (scope.title.empty() && scope.kind == ScopeKind::Run)
                 title_run(scope);
@@ -116,8 +117,13 @@ private:
         const std::vector<int> items = items_of(draft_.flow, part);
         if (items.empty())
             return;
-        const int innermost = part.kind == PartKind::Mask || handles_boxes(part.kind) ? found_scope(part, items)
-                                                                                      : scope_around(items);
+        int innermost = part.kind == PartKind::Mask || handles_boxes(part.kind) ? found_scope(part, items)
+                                                                                : scope_around(items);
+        // One module may be nearly all of a block.
+        if (const int parent = places_[innermost].parent;
+            part.kind == PartKind::Block && parent > 0 && draft_.scopes[parent].is_block &&
+            !draft_.scopes[innermost].is_block && share_in(parent, items).flowing == places_[parent].size.flowing)
+            innermost = parent;
         for (int scope = innermost; scope > 0 && draft_.scopes[scope].kind != ScopeKind::Run;
              scope = places_[scope].parent) {
             const Share share = share_in(scope, items);
@@ -152,12 +158,15 @@ private:
         }
         const ModelPart* norm = nullptr;
         bool has_residual = false;
+        // A sum before the part adds positions.
+        const int last = std::ranges::max(items_of(draft_.flow, part));
         for (const int item : draft_.items[scope]) {
             if (std::ranges::binary_search(part.nodes, draft_.flow.items()[item].node))
                 continue;
             norm = norm_of_[item] ? norm_of_[item] : norm;
             const NodeData& node = draft_.node_of(item);
             has_residual |=
+                item > last &&
                 (node.op->code() == OpCode::Add || node.op->code() == OpCode::SkipLayerNormalization) &&
                 std::ranges::count_if(draft_.flow.digraph().predecessors(item), [&](int source) {
                     return draft_.flows(source) && !std::ranges::binary_search(draft_.items[scope], source);

@@ -1,4 +1,6 @@
 // Attention: one operator, or a softmax between two products, with the projections around it.
+#include "core/base/text.h"
+#include "core/ops/dialect.h"
 #include "core/parts/masks.h"
 #include "core/parts/survey.h"
 
@@ -99,11 +101,15 @@ Trace trace_of(const Survey& survey, ValueId start) {
             if (!stream.is_linear(stream.producer(stream.above(value, Passing::Affine))))
                 break;
         } else if (stream.passes(node, Passing::Affine) ||
-                   is_among(code, {Slice, Split, Gather, Pad, Expand, Tile, Clip})) {
+                   is_among(code, {Slice, Split, Gather, Pad, Expand, Tile, Clip, Where})) {
             const Dims* after = stream.shape(value);
             value = stream.only_operand(node);
             if (const Dims* before = stream.shape(value); before && after && is_among(code, {Expand, Tile, Gather}))
                 trace.repeats *= quotient(after->product(), before->product()).value_or(1);
+        } else if (const Dims* before = stream.shape(stream.only_operand(node));
+                   code == Custom && before && stream.shape(value) && *before == *stream.shape(value)) {
+            // A kernel that we do not know, such as a rotation.
+            value = stream.only_operand(node);
         } else {
             break;
         }
@@ -186,7 +192,8 @@ std::optional<Core> spelled_core(const Survey& survey, NodeId softmax, NodeId en
     if (all && keys && all->size() > 1 && core.head_size && stream.code(scores) != Einsum)
         sharing = quotient(all->slice(0, -2).product() * (*all)[-1] * *core.head_size, keys->product());
     core.kv_heads = quotient(core.heads, sharing.value_or(1));
-    core.is_windowed = has_windows(stream, stream.result(softmax), trace_of(survey, core.operands[0]).source);
+    const Trace queries = trace_of(survey, core.operands[0]);
+    core.is_windowed = queries.is_projected && has_windows(stream, stream.result(softmax), queries.source);
     return core;
 }
 
@@ -305,6 +312,38 @@ Core fused_core(const Stream& stream, NodeId node) {
     return core;
 }
 
+/// An operator that we do not know, such as a custom call, whose kernel is named for attention. Its queries, keys
+/// and values come first, with their axes in any order.
+std::optional<Core> kernel_core(const Stream& stream, NodeId node) {
+    const NodeData& own = stream.node(node);
+    if (own.inputs.size() < 3 || !own.op->function.empty())
+        return std::nullopt;
+    const std::string kernel = lowercase(title_of(*own.op, own.attributes));
+    const auto says = [&kernel](const char* word) { return kernel.find(word) != std::string::npos; };
+    Core core{
+        .operands = {own.inputs.begin(), own.inputs.begin() + 3}, .output = stream.result(node), .nodes = {node}};
+    const auto is_stream = [&](ValueId read) { return stream.flows(read); };
+    if (std::ranges::none_of(std::array{"attention", "attn", "fmha"}, says) ||
+        std::ranges::any_of(std::array{"backward", "bwd", "grad"}, says) ||
+        !std::ranges::all_of(core.operands, is_stream))
+        return std::nullopt;
+    const Dims* queries = stream.shape(core.operands[0]);
+    const Dims* keys = stream.shape(core.operands[1]);
+    if (!queries || !keys || queries->size() != 4 || keys->size() != 4)
+        return core;
+    core.head_size = stream.size(core.operands[0], -1);
+    core.heads =
+        quotient(stream.size(stream.below(core.output, Passing::Layout), -1), stream.size(core.output, -1));
+    // Its result is not joined to one width, then.
+    if (core.heads == 1)
+        core.heads.reset();
+    const bool is_second = stream.size(core.operands[0], 1) == core.heads;
+    const bool is_third = stream.size(core.operands[0], 2) == core.heads;
+    if (core.heads && (is_second != is_third || *queries == *keys))
+        core.kv_heads = stream.size(core.operands[1], is_second ? 1 : 2);
+    return core;
+}
+
 /// Whether `to` is made of `from` within a few steps, as when positions are added or keys are pooled.
 bool leads_to(const Stream& stream, ValueId from, ValueId to, bool through_weights) {
     constexpr size_t kMostSteps = 30;
@@ -401,6 +440,42 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
     survey.add(std::move(part));
 }
 
+/// A layer on the queries weighs points that are sampled from the values, on one level of a pyramid or on several.
+void add_deformable(Survey& survey, NodeId softmax) {
+    const Stream& stream = survey.stream;
+    const NodeId weighing = stream.next(stream.result(softmax), Passing::Layout);
+    const NodeId sum = stream.only_reader(stream.result(weighing));
+    if (stream.code(weighing) != Mul || stream.code(sum) != ReduceSum)
+        return;
+    std::vector<ValueId> levels;
+    for (const ValueId factor : stream.operands(weighing)) {
+        const ValueId points = stream.above(factor, Passing::Layout);
+        for (const ValueId level :
+             stream.code(points) == Concat ? stream.operands(stream.producer(points)) : std::vector{points})
+            if (const ValueId sampled = stream.above(level, Passing::Layout); stream.code(sampled) == GridSample)
+                levels.push_back(stream.operand(stream.producer(sampled), 0));
+    }
+    const Trace queries = trace_of(survey, stream.operand(softmax, 0));
+    if (levels.empty() || !queries.is_projected)
+        return;
+    const ValueId memory = trace_of(survey, levels.front()).source;
+    const bool is_cross = !leads_to(stream, memory, queries.source, false);
+    const NodeId projection = stream.next(stream.result(sum), Passing::Layout);
+    ModelPart part{
+        .kind = PartKind::Attention,
+        .title = is_cross ? "Deformable cross-attention" : "Deformable attention",
+        .input = is_cross ? queries.source : memory,
+        .output = stream.below(stream.result(stream.is_linear(projection) ? projection : sum), Passing::Affine)};
+    part.nodes = stream.between({part.input}, part.output);
+    for (const ValueId level : levels)
+        std::ranges::copy(stream.between({memory}, level), std::back_inserter(part.nodes));
+    for (const char* fact : {"heads", "kv_heads"})
+        part.add(fact, stream.size(stream.result(softmax), -2));
+    part.add("head_size", stream.size(levels.front(), 1));
+    part.facts.insert(part.facts.end(), {{"cross", is_cross}, {"deformable", true}});
+    survey.add(std::move(part));
+}
+
 } // namespace
 
 void find_attention(Survey& survey) {
@@ -411,6 +486,8 @@ void find_attention(Survey& survey) {
         if (is_among(code, {Softmax, BiasSoftmax, QLinearSoftmax})) {
             if (const std::optional<Core> core = spelled_core(survey, node, node))
                 add_attention(survey, masks, *core);
+            else
+                add_deformable(survey, node);
         } else if (const NodeId end = code == Exp ? end_of_softmax(stream, node) : NodeId::None;
                    end != NodeId::None) {
             if (const std::optional<Core> core = spelled_core(survey, node, end))
@@ -418,8 +495,11 @@ void find_attention(Survey& survey) {
         } else if (code == Div && stream.flows(stream.operand(node, 1)) && !survey.owner(node)) {
             if (const std::optional<Core> core = core_divided_last(survey, node))
                 add_attention(survey, masks, *core);
+        } else if (code == Custom) {
+            if (const std::optional<Core> core = kernel_core(stream, node))
+                add_attention(survey, masks, *core);
         } else if (stream.is_of(node, OpFamily::Attention) &&
-                   !is_among(code, {Custom, RotaryEmbedding, GemmaRotaryEmbedding, RelativePositionBias,
+                   !is_among(code, {RotaryEmbedding, GemmaRotaryEmbedding, RelativePositionBias,
                                     GatedRelativePositionBias})) {
             add_attention(survey, masks, fused_core(stream, node));
         }

@@ -1,4 +1,5 @@
 // The parts that are made of others: residual blocks, parallel branches, and the blocks of stacks.
+#include "core/base/text.h"
 #include "core/parts/chains.h"
 
 #include <algorithm>
@@ -23,6 +24,8 @@ struct Contents {
     const ModelPart* attention = nullptr;
     const ModelPart* last_layer = nullptr;
     const Operator* call = nullptr;
+    int64_t attentions = 0;
+    int64_t feed_forwards = 0;
     bool has_cross = false;
     bool has_excitation = false;
     bool has_skip = false;
@@ -30,6 +33,7 @@ struct Contents {
     bool has_fire = false;
     bool has_upsampling = false;
     bool mixes_tokens = false;
+    bool has_state_space = false;
 };
 
 class BlockMaker {
@@ -65,8 +69,11 @@ public:
                 contents.convolutions.push_back(part);
             if (part->kind == PartKind::Attention && !contents.attention)
                 contents.attention = part;
+            contents.attentions += part->kind == PartKind::Attention ? 1 : 0;
+            contents.feed_forwards += part->kind == PartKind::Mlp || part->kind == PartKind::Experts ? 1 : 0;
             contents.has_upsampling |= raises_resolution(*part);
             contents.mixes_tokens |= part->flag("mixes_tokens");
+            contents.has_state_space |= part->kind == PartKind::StateSpace;
             contents.has_cross |= part->flag("cross");
             contents.has_excitation |= part->kind == PartKind::SqueezeExcite;
             contents.last_layer = unit.is_layer ? part : contents.last_layer;
@@ -85,13 +92,18 @@ public:
         for (size_t at = 0; at < part.nodes.size() && !contents.attention; ++at)
             contents.attention = survey_.owner(part.nodes[at], PartKind::Attention);
         part.title = title_of(contents);
+        // Every few layers may be followed by one of another kind.
+        if (const int64_t layers = std::min(contents.attentions, contents.feed_forwards); layers > 1) {
+            part.title = cat("Group of ", layers, " layers");
+            part.add("layers", layers);
+        }
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
         if (contents.has_fire)
             part.add("width", width_of_join(unit_at(span.chain, span.end - 1)));
         else if (contents.last_layer && contents.last_layer->number("out"))
             part.add("width", contents.last_layer->number("out"));
-        else if (contents.attention)
+        else if (contents.attention && starts_at_width(*contents.attention))
             part.add("width", stream_.size(contents.attention->input, -1));
         if (contents.attention)
             part.add("heads", contents.attention->number("heads"));
@@ -162,6 +174,12 @@ private:
         return chains_.units[size_t(unit)].readers.size() == 1 || used_readers_[size_t(unit)] == 1;
     }
 
+    /// Where its projections were not found, its operand may be divided into heads already.
+    bool starts_at_width(const ModelPart& attention) const {
+        return attention.nodes.size() == 1 || stream_.size(attention.input, -1) != attention.number("head_size") ||
+               attention.number("heads") == 1;
+    }
+
     /// Of the convolutions that it joins, together. Empty if it joins anything else.
     std::optional<int64_t> width_of_join(const Unit& join) const {
         if (!start_of_fire(survey_, chains_.units, join))
@@ -201,7 +219,7 @@ private:
             return "Mixer layer";
         if (contents.call)
             return contents.call->type;
-        if (contents.last_layer && contents.last_layer->kind == PartKind::StateSpace)
+        if (contents.has_state_space)
             return "State-space layer";
         if (contents.last_layer && contents.last_layer->kind == PartKind::Recurrent)
             return contents.last_layer->title;

@@ -32,8 +32,9 @@ NodeId nearest(const Stream& stream, NodeId start, bool upwards, size_t most, co
     return NodeId::None;
 }
 
-/// A step size from a Softplus, times a stored rate, under an Exp: the decay of the state. The cell reaches from
-/// the projection before its convolution to the one after its scan.
+/// A step size from a Softplus, times a stored rate, under an Exp: the decay of the state. Where the scan is done
+/// in chunks, the steps are summed first, and do not come from the convolution. The cell reaches from the
+/// projection before its convolution to the one after its scan.
 void add_state_space(Survey& survey, NodeId softplus) {
     constexpr size_t kNear = 40;
     constexpr size_t kLongestScan = 20'000;
@@ -41,13 +42,17 @@ void add_state_space(Survey& survey, NodeId softplus) {
     const auto is_linear = [&stream](NodeId node) { return stream.is_linear(node); };
     const auto is_decay = [&stream](NodeId node) {
         const NodeId product = stream.producer(stream.above(stream.operand(node, 0), Passing::Layout));
-        return stream.code(node) == Exp && stream.code(product) == Mul &&
-               stream.only_operand(product) != ValueId::None;
+        return stream.code(node) == CumSum || (stream.code(node) == Exp && stream.code(product) == Mul &&
+                                               stream.only_operand(product) != ValueId::None);
     };
-    const NodeId decay = nearest(stream, softplus, false, kNear, is_decay);
-    const NodeId convolution =
-        nearest(stream, softplus, true, kNear, [&stream](NodeId node) { return stream.is_convolution(node); });
-    if (decay == NodeId::None || convolution == NodeId::None)
+    const auto is_convolution = [&stream](NodeId node) { return stream.is_convolution(node); };
+    const NodeId decay = nearest(stream, softplus, false, 2 * kNear, is_decay);
+    const bool is_chunked = stream.code(decay) == CumSum;
+    const NodeId start = is_chunked ? nearest(stream, softplus, true, kNear, is_linear) : softplus;
+    if (decay == NodeId::None || start == NodeId::None)
+        return;
+    const NodeId convolution = nearest(stream, start, !is_chunked, kNear, is_convolution);
+    if (convolution == NodeId::None)
         return;
     const NodeId first = nearest(stream, convolution, true, kNear, is_linear);
     const NodeId last = nearest(stream, decay, false, kLongestScan, is_linear);
@@ -58,7 +63,7 @@ void add_state_space(Survey& survey, NodeId softplus) {
     part.output = stream.result(last);
     part.nodes = stream.between({part.input}, part.output, kLongestScan);
     part.add("hidden", stream.size(stream.operand(last, 0), -1));
-    part.add("state", stream.size(stream.result(decay), -1));
+    part.add("state", is_chunked ? std::nullopt : stream.size(stream.result(decay), -1));
     survey.add(std::move(part));
 }
 

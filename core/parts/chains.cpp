@@ -14,6 +14,7 @@ using enum OpCode;
 uint64_t token_of(const ModelPart& part) {
     switch (part.kind) {
     case PartKind::Attention: return hash_text(part.flag("cross") ? "cross" : "mixer");
+    case PartKind::StateSpace: return hash_text("mixer");
     case PartKind::Experts:
     case PartKind::Mlp: return hash_text(part.flag("mixes_tokens") ? "mixer" : "feed forward");
     case PartKind::Convolution: return mix(hash_text(part.title), part.text("activation").empty() ? 1 : 2);
@@ -78,6 +79,33 @@ int64_t length_of(const Unit& unit) {
     return unit.token != 0 ? kMarked : 1;
 }
 
+/// Of a sum or a product, the operand that has the size of the result where the other is only spread over it, as a
+/// condition is. None for any other node.
+ValueId conditioned_operand(const Stream& stream, NodeId node) {
+    const Dims* whole = stream.shape(stream.result(node));
+    if (!whole || !is_among(stream.code(node), {Add, Mul}))
+        return ValueId::None;
+    for (const size_t port : {0, 1}) {
+        const ValueId other = stream.operand(node, 1 - port);
+        const Dims* own = stream.shape(stream.operand(node, port));
+        if (stream.flows(other) && stream.flows(stream.operand(node, port)) && own && *own == *whole &&
+            stream.shape(other) && stream.size(other, -2) == 1 && stream.size(stream.result(node), -2) != 1)
+            return stream.operand(node, port);
+    }
+    return ValueId::None;
+}
+
+/// A DETR adds positions to its queries, and may compute those from the last layer's boxes. The blocks follow each
+/// other along the residual.
+ValueId before_positions(const Stream& stream, const ModelPart& attention) {
+    const NodeId residual = stream.next(attention.output, Passing::Glue);
+    if (stream.code(attention.input) == Add && stream.code(residual) == Add)
+        for (const ValueId term : stream.operands(stream.producer(attention.input)))
+            if (std::ranges::count(stream.node(residual).inputs, term) > 0)
+                return term;
+    return attention.input;
+}
+
 void link(const Survey& survey, const std::vector<int>& unit_of_node, std::vector<Unit>& units) {
     const Stream& stream = survey.stream;
     const auto unit_giving = [&](ValueId value) {
@@ -104,7 +132,11 @@ void link(const Survey& survey, const std::vector<int>& unit_of_node, std::vecto
         // However deep an encoder is, a decoder follows its queries.
         if (const ModelPart* part = unit.part < 0 ? nullptr : &survey.parts.all[size_t(unit.part)];
             part && part->kind == PartKind::Attention && unit_giving(part->input) < at)
-            unit.main = unit_giving(part->input);
+            unit.main = unit_giving(before_positions(stream, *part));
+        // However deep the embedding of a time step is, the blocks that it conditions follow each other.
+        if (const int source = unit.part < 0 ? unit_giving(conditioned_operand(stream, unit.nodes.front())) : -1;
+            source >= 0 && source < at)
+            unit.main = source;
         depths[size_t(at)] = (unit.main < 0 ? 0 : depths[size_t(unit.main)]) + length_of(unit);
     }
 }
@@ -140,13 +172,14 @@ bool is_sum(const Stream& stream, const Unit& unit) {
            stream.operands(unit.nodes.front()).size() > 1;
 }
 
-/// A shortcut may pass a projection, a pool and some casts.
-std::optional<int> start_of_shortcut(const std::vector<Unit>& units, int source, int chain) {
+/// A shortcut may pass a projection, a pool and some casts. What passes a logarithm is none, but a box that each
+/// layer refines.
+std::optional<int> start_of_shortcut(const Stream& stream, const std::vector<Unit>& units, int source, int chain) {
     constexpr int kMostSteps = 10;
     for (int step = 0; step < kMostSteps && source >= 0; ++step) {
         if (units[size_t(source)].chain == chain)
             return units[size_t(source)].position;
-        source = units[size_t(source)].main;
+        source = stream.code(units[size_t(source)].output) == Log ? -1 : units[size_t(source)].main;
     }
     return std::nullopt;
 }
@@ -166,7 +199,7 @@ void find_skips(const Stream& stream, const std::vector<Unit>& units, std::vecto
         Chain& chain = chains[size_t(unit.chain)];
         for (const int source : unit.sources)
             if (const std::optional<int> from =
-                    source == unit.main ? std::nullopt : start_of_shortcut(units, source, unit.chain))
+                    source == unit.main ? std::nullopt : start_of_shortcut(stream, units, source, unit.chain))
                 chain.skips.push_back({*from, unit.position});
         // The graph's input is no unit.
         const std::vector<ValueId> firsts = stream.operands(units[size_t(chain.units.front())].nodes.back());

@@ -119,26 +119,34 @@ std::vector<NodeId> computed_from(const Survey& survey, ValueId source) {
             };
             const bool is_residual = stream.code(reader) == Add && std::ranges::count(operands, source) > 0;
             const ModelPart* owner = survey.owner(reader);
-            if (is_residual || (owner && owner->kind != PartKind::Mlp && owner->kind != PartKind::Activation) ||
+            const bool is_foreign = owner && owner->kind != PartKind::Mlp && owner->kind != PartKind::Activation;
+            // The norm before it may end with a Cast of the source.
+            if (is_residual || (is_foreign && !stream.passes(reader, Passing::Glue)) ||
                 !std::ranges::all_of(operands, is_known) || !inside.insert(reader).second)
                 continue;
-            nodes.push_back(reader);
+            if (!is_foreign)
+                nodes.push_back(reader);
             std::ranges::copy(stream.node(reader).outputs, std::back_inserter(values));
         }
     }
     return nodes;
 }
 
-void add_experts(Survey& survey, NodeId router, std::optional<int64_t> chosen, bool is_fused) {
+void add_experts(Survey& survey, NodeId router, NodeId choice, std::optional<int64_t> chosen) {
     const Stream& stream = survey.stream;
     const ValueId source = source_of(stream, router);
     ModelPart part{PartKind::Experts, "Mixture of experts", {}, computed_from(survey, source), source};
     const auto products =
         std::ranges::count_if(part.nodes, [&](NodeId node) { return stream.is_of(node, OpFamily::Matrix); });
-    if (products < (is_fused ? 2 : 3))
+    if (products < (is_among(stream.code(choice), {MoE, QMoE}) ? 2 : 3))
         return;
     part.output =
         stream.result(std::ranges::max(part.nodes, {}, [&](NodeId node) { return stream.position(node); }));
+    // A detector's heads also share their source, and one of them ends in an ArgMax.
+    if (stream.code(choice) == ArgMax &&
+        (stream.size(part.output, -1) != stream.size(source, -1) ||
+         stream.between({stream.result(choice)}, part.output, part.nodes.size()).empty()))
+        return;
     part.add("experts", stream.size(stream.result(router), -1));
     part.add("chosen", chosen);
     survey.add(std::move(part));
@@ -189,13 +197,13 @@ void find_experts(Survey& survey) {
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order()) {
         const bool is_fused = is_among(stream.code(node), {MoE, QMoE});
-        if ((!is_fused && stream.code(node) != TopK) || survey.owner(node, PartKind::Experts))
+        if ((!is_fused && !is_among(stream.code(node), {TopK, ArgMax})) || survey.owner(node, PartKind::Experts))
             continue;
         const NodeId router = router_behind(stream, stream.operand(node, is_fused ? 1 : 0));
-        const auto chosen =
-            int64_t(stream.number(stream.operand(node, 1)).value_or(double(stream.attributes(node).integer("k"))));
+        const int64_t stated = stream.code(node) == ArgMax ? 1 : stream.attributes(node).integer("k");
+        const auto chosen = int64_t(stream.number(stream.operand(node, 1)).value_or(double(stated)));
         if (router != NodeId::None)
-            add_experts(survey, router, chosen > 0 ? std::optional(chosen) : std::nullopt, is_fused);
+            add_experts(survey, router, node, chosen > 0 ? std::optional(chosen) : std::nullopt);
     }
 }
 

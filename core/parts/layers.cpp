@@ -41,7 +41,9 @@ void finish_layer(Survey& survey, NodeId node, ModelPart part) {
 bool cuts_patches(const Stream& stream, NodeId node, const Sizes& kernel) {
     constexpr int64_t kSmallestPatch = 4;
     const NodeId source = stream.producer(stream.above(stream.operand(node, 0), Passing::Affine));
-    return kernel.size() > 1 && kernel.back() >= kSmallestPatch && source != NodeId::None &&
+    // Smaller ones are patches only if they become tokens at once.
+    const int64_t smallest = is_layout(stream.code(stream.only_reader(stream.result(node)))) ? 2 : kSmallestPatch;
+    return kernel.size() > 1 && kernel.back() >= smallest && source != NodeId::None &&
            stream.node(source).is_input() && kernel == stream.attributes(node).integers("strides");
 }
 
@@ -77,13 +79,41 @@ void add_convolution(Survey& survey, NodeId node) {
     finish_layer(survey, node, std::move(part));
 }
 
+/// The nodes that cut the value into scales, shifts and gates, as a diffusion transformer does with its condition.
+/// Empty unless that is all that reads it.
+std::vector<NodeId> modulation_of(const Survey& survey, ValueId value) {
+    constexpr size_t kFewestPieces = 3;
+    const Stream& stream = survey.stream;
+    std::vector<NodeId> nodes;
+    size_t pieces = 0;
+    for (const NodeId cut : stream.readers(value)) {
+        if (!is_among(stream.code(cut), {Slice, Split}) || survey.owner(cut))
+            return {};
+        for (const ValueId piece : stream.node(cut).outputs) {
+            const ValueId end = stream.below(piece, Passing::Affine);
+            if (stream.size(end, -2) != 1 || !is_among(stream.code(stream.only_reader(end)), {Add, Mul}))
+                return {};
+            std::ranges::copy(stream.between({value}, end), std::back_inserter(nodes));
+            ++pieces;
+        }
+    }
+    return pieces < kFewestPieces ? std::vector<NodeId>() : nodes;
+}
+
 void add_linear(Survey& survey, NodeId node) {
     ModelPart part{PartKind::Linear, "Linear"};
     if (survey.stream.flows(survey.stream.operand(node, 0)) && !survey.stream.attributes(node).flag("transA")) {
         part.add("in", survey.stream.size(survey.stream.operand(node, 0), -1));
         part.add("out", survey.stream.size(survey.stream.result(node), -1));
     }
-    finish_layer(survey, node, std::move(part));
+    const ValueId whole = survey.stream.below(survey.stream.result(node), Passing::Affine);
+    part.nodes = modulation_of(survey, whole);
+    if (part.nodes.empty())
+        return finish_layer(survey, node, std::move(part));
+    part.title = "Modulation";
+    part.input = survey.stream.only_operand(node);
+    std::ranges::copy(survey.stream.between({part.input}, whole), std::back_inserter(part.nodes));
+    survey.add(std::move(part));
 }
 
 ModelPart lookup(const Stream& stream, NodeId node, PartKind kind, std::string title) {

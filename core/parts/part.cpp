@@ -118,7 +118,13 @@ std::string facts_line(const ModelPart& part) {
         if (part.number("entries") && part.number("width"))
             line.add(cat(part.number("entries").value_or(0), " × ", part.number("width").value_or(0)));
         break;
-    case PartKind::Mlp: line.add_widths({"in", "hidden", "out"}); break;
+    case PartKind::Mlp:
+        if (part.number("layers") > 2) {
+            line.add_widths({"in", "out"});
+            line.add_count("layers", "layer");
+        }
+        line.add_widths({"in", "hidden", "out"});
+        break;
     case PartKind::Experts:
         line.add_count("experts", "expert");
         line.add_number("chosen", "top");
@@ -166,6 +172,11 @@ bool lowers_resolution(const ModelPart& part) {
 }
 
 std::string label_of(const Parts& parts, const Stack& stack) {
+    const auto has_block = [&](std::string_view title) {
+        return std::ranges::any_of(stack.blocks, [&](size_t block) { return parts.all[block].title == title; });
+    };
+    if (has_block("State-space layer") && has_block("Transformer layer"))
+        return cat("Hybrid layer ×", stack.blocks.size());
     // The first of a stage often lacks the residual that the others have.
     return cat(parts.all[stack.blocks.back()].title, " ×", stack.blocks.size());
 }

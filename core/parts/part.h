@@ -34,6 +34,11 @@ enum class PartKind : uint8_t {
 /// "attention", "squeeze_excite"
 std::string_view to_string(PartKind kind);
 
+/// Whether layers are built on such an operator: it has weights, or mixes activations as attention does.
+constexpr bool is_heavy(OpFamily family) {
+    return family <= OpFamily::Recurrent;
+}
+
 struct PartFact {
     std::string_view name;
     std::variant<bool, int64_t, std::string> value;
@@ -80,6 +85,18 @@ struct Stack {
     std::vector<size_t> blocks;
     /// It lies within a block of another.
     bool is_nested = false;
+    /// One call holds several of its blocks, so they have no boxes of their own.
+    bool is_within_call = false;
+};
+
+/// What a call or a fusion is, by what it runs.
+struct CallContents {
+    /// Of its heaviest operator.
+    OpFamily family = OpFamily::Other;
+    /// Empty unless it is one part, or several of one title.
+    std::string title;
+    /// Those of that part, or else the titles of its parts.
+    std::string facts;
 };
 
 /// Those of one graph.
@@ -92,8 +109,15 @@ struct Parts {
     std::vector<bool> gives_activations;
     /// Casts to the dtype that their operand has, ascending.
     std::vector<NodeId> idle_casts;
-    /// With those within other parts, and without matrix products that are written as convolutions.
+    /// With those within other parts.
     size_t convolutions = 0;
+
+    /// The calls and fusions whose insides count in these parts.
+    std::map<NodeId, CallContents> calls;
+    /// The graphs that those run, once for each run.
+    std::vector<GraphPath> opened;
+    /// If there are any: the nodes in them and in this graph whose bodies do not count, such as loops.
+    std::vector<NodeAddress> unopened;
 
     bool flows(NodeId node) const {
         return index(node) < gives_activations.size() && gives_activations[index(node)];
@@ -111,9 +135,16 @@ std::string facts_line(const Parts& parts, const Stack& stack);
 /// The first part of this kind within the block. Null if there is none.
 const ModelPart* first_within(const Parts& parts, size_t block, PartKind kind);
 
+/// Whether it calls a function, or has one body as a fusion does.
+inline bool may_be_call(const NodeData& node) {
+    return !node.op->function.empty() || (node.op->code() == OpCode::Custom && node.details().bodies.size() == 1);
+}
+
 /// False for a graph of thousands of operators, none of which is a layer or a call. It is not searched for parts.
 bool may_have_parts(const GraphData& graph);
 /// In time that is linear in the graph. A function's call is one node here.
 Parts find_parts(const GraphData& graph, const Facts& facts, const Progress& progress = {});
+/// The same through its calls and fusions. A part has the call in place of the nodes within that.
+Parts find_parts(const Inference& inference, const GraphPath& path, const Progress& progress = {});
 
 } // namespace nodeglass

@@ -101,7 +101,8 @@ private:
             bool is_pooled = false;
             for (int cut = first; cut <= last; ++cut) {
                 // That a mean over the positions has several readers does not make it a piece of the block before.
-                is_pooled = is_pooled || (cut > first && unit_at(cut - 1).reduces);
+                is_pooled =
+                    cut > first && ((is_pooled && unit_at(cut - 1).sources.size() < 2) || unit_at(cut - 1).reduces);
                 const Gap gap{cut, tightest[size_t(cut)],
                               cut > 0 && !is_pooled && unit_at(cut - 1).readers.size() > 1};
                 if (std::pair(gap.tightest, gap.branches) > std::pair(best.tightest, best.branches) ||
@@ -129,6 +130,18 @@ private:
                 if (can_cut(at, stretch) && (gaps_[size_t(at)].branches || period > 2 * part))
                     return true;
         }
+        return false;
+    }
+
+    /// Whether shorter blocks with residuals repeat across the border between two of these, which would then each
+    /// have some of one stack.
+    bool splits_a_stack(int border, int period, int stretch) const {
+        const auto at = tokens_.begin() + border;
+        for (int part = 2; 2 * part < period; ++part)
+            if (std::equal(at - part, at, at) && can_cut(border - part, stretch) &&
+                can_cut(border + part, stretch) && has_skip(border - part, part) && has_skip(border, part) &&
+                !starts_stage(border, border + part, part))
+                return true;
         return false;
     }
 
@@ -172,7 +185,8 @@ private:
 
     /// Adds the rows of blocks between `first` and `end`.
     void tile(int first, int end, int period, int stretch) {
-        if (layers_[size_t(first) + period] == layers_[size_t(first)])
+        if (layers_[size_t(first) + period] == layers_[size_t(first)] ||
+            splits_a_stack(first + period, period, stretch))
             return;
         const auto is_free = [&](int mark) { return can_cut(mark, stretch); };
         Tiling row{first, period, 0, true};

@@ -23,11 +23,6 @@ Stream::Stream(const GraphData& graph, const Facts& facts)
     for (const NodeId id : graph.node_ids())
         kinds_[index(id)] = {node(id).op->code(), node(id).op->family()};
     assign_roles();
-    has_sliding_window_ = std::ranges::any_of(order_, [this](NodeId id) {
-        const Dims* kernel = is_of(id, OpFamily::Convolution) ? shape(operand(id, 1)) : nullptr;
-        return kernel && kernel->size() > 2 && kernel->slice(2, kernel->rank()).product() != 1 &&
-               !only_multiplies(id);
-    });
 }
 
 NodeId Stream::producer(ValueId value) const {
@@ -145,41 +140,8 @@ ValueId Stream::below(ValueId value, Passing passing) const {
 }
 
 bool Stream::is_linear(NodeId id) const {
-    const bool multiplies = is_of(id, OpFamily::Matrix) ? !is_among(code(id), {MoE, QMoE})
-                                                        : is_of(id, OpFamily::Convolution) && !is_convolution(id);
-    return multiplies && only_operand(id) != ValueId::None && node(id).inputs.size() > 1;
-}
-
-/// XLA writes a matrix product as a convolution. Its weights are operands like any other, which tells it from a
-/// layer that its author called a convolution. Among true convolutions, a window of 1 is one of them.
-bool Stream::is_disguised_product(NodeId id) const {
-    const ValueId kernel = operand(id, 1);
-    if (kernel == ValueId::None || roles_[index(kernel)] == Role::Constant ||
-        !is_among(code(id), {Conv, ConvTranspose}) || !only_multiplies(id))
-        return false;
-    return !has_sliding_window_ || shape(kernel)->slice(2, shape(kernel)->rank()).product() != 1;
-}
-
-/// Whether the window is 1, or its operand or its result has one position. That is judged by counts of elements,
-/// since both may have their axes in any order.
-bool Stream::only_multiplies(NodeId id) const {
-    const Dims* x = shape(operand(id, 0));
-    const Dims* kernel = shape(operand(id, 1));
-    const Dims* y = shape(result(id));
-    if (!y || !kernel || kernel->size() < 3 || !kernel->numbers() || attributes(id).integer("group", 1) != 1 ||
-        std::ranges::max(attributes(id).integers("strides", {1})) > 1)
-        return false;
-    const Expr window = kernel->slice(2, kernel->rank()).product();
-    // Without the graph's facts, the result is as the operation itself gives it.
-    if (!x)
-        return window == 1 ||
-               (y->size() > 2 && y->slice(2, y->rank()).product() == (code(id) == Conv ? 1 : window));
-    const auto has_one_position = [&](int64_t filters) {
-        const Expr before = x->product() * (*kernel)[filters];
-        const Expr after = y->product() * (*kernel)[1 - filters];
-        return before == after * window || after == before * window;
-    };
-    return window == 1 || has_one_position(0) || (code(id) == ConvTranspose && has_one_position(1));
+    return is_of(id, OpFamily::Matrix) && !is_among(code(id), {MoE, QMoE}) && only_operand(id) != ValueId::None &&
+           node(id).inputs.size() > 1;
 }
 
 std::vector<NodeId> Stream::between(const std::vector<ValueId>& sources, ValueId end, size_t most) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/ops/settings.h"
-#include "core/shapes/inference.h"
+#include "core/parts/part.h"
 
 namespace nodeglass {
 
@@ -83,9 +83,8 @@ public:
 
     /// Whether it multiplies one activation by a weight.
     bool is_linear(NodeId id) const;
-    bool is_convolution(NodeId id) const { return is_of(id, OpFamily::Convolution) && !is_disguised_product(id); }
-    /// Whether layers are built on it: it has weights, or mixes activations as attention does.
-    bool is_heavy(NodeId id) const { return id != NodeId::None && kinds_[index(id)].family <= OpFamily::Recurrent; }
+    bool is_convolution(NodeId id) const { return is_of(id, OpFamily::Convolution); }
+    bool is_heavy(NodeId id) const { return id != NodeId::None && nodeglass::is_heavy(kinds_[index(id)].family); }
 
     /// The nodes on the paths from `sources` to `end`. Empty if they are more than `most`.
     std::vector<NodeId> between(const std::vector<ValueId>& sources, ValueId end, size_t most = 600) const;
@@ -109,9 +108,6 @@ private:
     std::vector<ValueId> find_learned_queries(const std::vector<NodeId>& all) const;
     ValueId before_projection(ValueId value) const;
 
-    bool is_disguised_product(NodeId id) const;
-    bool only_multiplies(NodeId id) const;
-
     const GraphData& graph_;
     const Facts& facts_;
     /// By node. Every recogniser asks for all of them, and the nodes themselves are far apart.
@@ -119,8 +115,6 @@ private:
     std::vector<NodeId> order_;
     std::vector<uint32_t> positions_;
     std::vector<Role> roles_;
-    /// The window of some convolution is wider than 1, and slides.
-    bool has_sliding_window_ = false;
     /// By node: the walk of between() that last met it, which saves a set for each.
     mutable std::vector<uint32_t> last_walk_;
     mutable uint32_t walks_ = 0;

@@ -1,6 +1,6 @@
 #include "core/parts/survey.h"
 
-#include "core/match/meaning_graph.h"
+#include "core/parts/calls.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,20 +8,17 @@
 namespace nodeglass {
 namespace {
 
-/// Gives the parts the ids of the graph that `meant` was made of.
-void return_to_source(Parts& parts, const MeaningGraph& meant) {
+/// Gives the parts' operands and results the ids of the graph that `meant` was made of.
+void return_values_to_source(Parts& parts, const MeaningGraph& meant) {
     std::vector<ValueId> source_values(meant.graph->value_count(), ValueId::None);
     for (size_t value = 0; value < meant.values.size(); ++value)
         if (const ValueId own = meant.values[value];
             own != ValueId::None && source_values[index(own)] == ValueId::None)
             source_values[index(own)] = ValueId(value);
-    for (ModelPart& part : parts.all) {
-        for (NodeId& node : part.nodes)
-            node = meant.sources[index(node)];
+    for (ModelPart& part : parts.all)
         for (ValueId* value : {&part.input, &part.output})
             if (*value != ValueId::None)
                 *value = source_values[index(*value)];
-    }
 }
 
 /// A node that changes nothing belongs to the parts that hold the nodes on both its sides.
@@ -104,6 +101,13 @@ Survey::Survey(const Stream& of_stream, const Progress& with_progress)
 }
 
 void Survey::add(ModelPart part) {
+    // The way back from a layer passes the Casts that a norm ends with, and two parts would then overlap.
+    if (const ModelPart* norm = owner(stream.only_reader(part.input), PartKind::Norm);
+        norm && norm->nodes.size() > 1 && part.nodes.size() > 1 &&
+        stream.above(norm->output, Passing::Glue) == part.input) {
+        std::erase_if(part.nodes, [&](NodeId node) { return owner(node) == norm; });
+        part.input = norm->output;
+    }
     if (part.nodes.empty())
         return;
     progress.check();
@@ -131,7 +135,7 @@ bool may_have_parts(const GraphData& graph) {
     if (graph.operator_count() <= kAlwaysSearched)
         return true;
     for (const NodeId id : graph.node_ids())
-        if (const Operator& op = *graph.node(id).op; op.family() <= OpFamily::Normalization || !op.function.empty())
+        if (graph.node(id).op->family() <= OpFamily::Normalization || may_be_call(graph.node(id)))
             return true;
     return false;
 }
@@ -157,7 +161,10 @@ Parts recognise(const GraphData& graph, const Facts& facts, const Progress& prog
                 stream.flows(meant.graph ? meant.values[index(result)] : result))
                 parts.gives_activations[index(id)] = true;
     if (meant.graph) {
-        return_to_source(parts, meant);
+        return_values_to_source(parts, meant);
+        for (ModelPart& part : parts.all)
+            for (NodeId& node : part.nodes)
+                node = meant.sources[index(node)];
         add_transparent_nodes(parts, graph, meant);
     }
     for (ModelPart& part : parts.all) {
@@ -173,6 +180,18 @@ Parts find_parts(const GraphData& graph, const Facts& facts, const Progress& pro
     return recognise(graph, facts, progress,
                      {find_norms, find_rotations, find_attention, find_activations, find_cells,
                       find_squeeze_excites, find_mlps, find_experts, find_layers, find_box_steps, find_blocks});
+}
+
+Parts find_parts(const Inference& inference, const GraphPath& path, const Progress& progress) {
+    const GraphDataPtr graph = inference.model()->find_graph(path);
+    std::optional<OpenedGraph> opened = open_calls(inference, path, progress);
+    if (!opened)
+        return find_parts(*graph, inference.facts(path), progress);
+    Parts parts = find_parts(*opened->flat.graph, opened->flat.facts, progress);
+    return_values_to_source(parts, opened->flat);
+    close_calls(parts, *opened);
+    parts.idle_casts = find_idle_casts(*graph, inference.facts(path));
+    return parts;
 }
 
 Parts find_attention_parts(const GraphData& graph, const Facts& facts, const Progress& progress) {

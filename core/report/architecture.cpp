@@ -71,6 +71,8 @@ private:
 
     /// Attention outweighs the convolutions, or a stack of it follows them all.
     bool is_transformer() {
+        if (count(PartKind::StateSpace) > 0)
+            return false;
         if (count(PartKind::Attention) == 0 || count(PartKind::Attention) >= count(PartKind::Convolution))
             return count(PartKind::Attention) > 0;
         const std::vector<ModelPart>& all = applications_.front().parts->all;
@@ -214,7 +216,7 @@ private:
                 if (stack.is_nested || (is_of_attention && !first_within(*application.parts, stack.blocks.back(),
                                                                          PartKind::Attention)))
                     continue;
-                sizes.push_back(cat(stack.blocks.size()));
+                sizes.push_back(cat(stack.blocks.size() * size_t(block.number("layers").value_or(1))));
                 widths.push_back(block.number("width") ? cat(block.number("width").value_or(0)) : "");
                 labels.push_back(label_of(*application.parts, stack));
             }

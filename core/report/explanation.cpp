@@ -18,19 +18,32 @@ void add_applications(const Analysis& analysis, const GraphPath& path, size_t de
     const GraphDataPtr graph = analysis.model()->find_graph(path);
     if (!graph || depth > kMaxCallDepth || all.size() >= kMostApplications)
         return;
-    all.push_back({path, graph, analysis.parts(path, progress)});
-    for (const NodeId id : graph->node_ids()) {
+    const PartsPtr parts = analysis.parts(path, progress);
+    all.push_back({path, graph, parts});
+    const auto add_within = [&](const GraphPath& around, const NodeData& node) {
         progress.check();
-        const NodeData& node = graph->node(id);
         if (!node.op->function.empty())
             add_applications(analysis, {node.op->function, {}}, depth + 1, progress, all);
         const std::vector<BodyData>& bodies = node.details().bodies;
         const auto fullest = std::ranges::max_element(bodies, {}, [&](const BodyData& body) {
-            return std::pair(analysis.parts(path.child(node.name, body.name), progress)->all.size(),
+            return std::pair(analysis.parts(around.child(node.name, body.name), progress)->all.size(),
                              body.graph->operator_count());
         });
         if (fullest != bodies.end())
-            add_applications(analysis, path.child(node.name, fullest->name), depth + 1, progress, all);
+            add_applications(analysis, around.child(node.name, fullest->name), depth + 1, progress, all);
+    };
+    if (parts->opened.empty()) {
+        for (const NodeId id : graph->node_ids())
+            add_within(path, graph->node(id));
+        return;
+    }
+    const PartsPtr none = std::make_shared<const Parts>();
+    for (const GraphPath& inner : parts->opened)
+        all.push_back({inner, analysis.model()->find_graph(inner), none});
+    for (const NodeAddress& address : parts->unopened) {
+        const GraphDataPtr around = analysis.model()->find_graph(address.graph);
+        if (const std::optional<NodeId> id = around->find_node(address.node))
+            add_within(address.graph, around->node(*id));
     }
 }
 
@@ -86,7 +99,7 @@ std::vector<Stage> stages_of(const Inference& inference, const Application& top,
     const Parts& parts = *top.parts;
     std::vector<const Stack*> stacks;
     for (const Stack& stack : parts.stacks)
-        if (!stack.is_nested)
+        if (!stack.is_nested && !stack.is_within_call)
             stacks.push_back(&stack);
     if (stacks.empty())
         return {};

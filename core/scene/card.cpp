@@ -111,7 +111,7 @@ std::string operators_text(const ScopeSummary& summary) {
     constexpr double kWidest = 215;
     const auto rank = [](const std::pair<const Operator*, int>& entry) {
         const OpFamily family = entry.first->family();
-        return family <= OpFamily::Recurrent                                                             ? 0
+        return is_heavy(family)                                                                          ? 0
                : family <= OpFamily::Pooling || family == OpFamily::Control || family == OpFamily::Other ? 1
                                                                                                          : 2;
     };

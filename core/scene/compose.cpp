@@ -54,11 +54,30 @@ bool fit_folded(Scene& scene, Placer& placer, const Progress& progress) {
     return scene.view.boxes.size() <= kMostFirstBoxes && fit_window(scene, Bodies::Folded, placer, progress);
 }
 
+bool shows_sample_beside(const Outline& outline, int around) {
+    for (int scope = 1; scope < outline.scope_count(); ++scope)
+        if (outline.scope(scope).is_sample && outline.scope(scope).opens_first &&
+            !outline.holds(around, outline.items_of(scope).front()))
+            return true;
+    return false;
+}
+
 /// Gives up the least telling of its open scopes. The scene stays as it is unless that helps.
 bool fit_by_trimming(Scene& scene, Placer& placer, const Progress& progress) {
     const std::vector<int> openings = scene.view.outline->openings();
     Scene trimmed = scene;
     for (auto scope = openings.rbegin(); scope != openings.rend(); ++scope) {
+        // Where the sample of a decoder does not fit, that of its encoder may, with the decoder in one box.
+        if (const Scope& stack = scene.view.outline->scope(*scope);
+            stack.sample >= 0 && scope != openings.rbegin() &&
+            shows_sample_beside(*scene.view.outline, stack.parent)) {
+            Scene other = scene;
+            close_scopes(other, {&stack.parent, 1});
+            if (fit_folded(other, placer, progress)) {
+                scene = std::move(other);
+                return true;
+            }
+        }
         close_scopes(trimmed, {&*scope, 1});
         if (fit_folded(trimmed, placer, progress)) {
             scene = std::move(trimmed);
@@ -122,11 +141,28 @@ bool fit_first_view(Scene& scene, Placer& placer, const Progress& progress) {
     return true;
 }
 
+/// A figure has the folds of the screen, whatever its options do to its size.
+void draw_first_figure(Scene& scene, Placer& placer, const Progress& progress) {
+    const Figure figure = std::exchange(scene.spec.figure, {});
+    const bool is_fitted = fit_first_view(scene, placer, progress);
+    scene.spec.figure = figure;
+    Bodies bodies = Bodies::Folded;
+    if (is_fitted && !scene.insets.empty())
+        bodies = scene.insets.front().scene->spec.depth == 0 ? Bodies::Brief : Bodies::Open;
+    if (is_fitted && !figure.detail && figure.page_width == 0 && fit_window(scene, bodies, placer, progress))
+        return;
+    write_cards(scene);
+    make_insets(scene, bodies, placer, progress);
+    scene.layout = arrange(scene, true, placer, progress);
+}
+
 } // namespace
 
 void compose(Scene& scene, Placer& placer, const Progress& progress) {
-    const bool is_first = !scene.spec.depth && !scene.spec.focus && !scene.spec.left_right &&
-                          scene.spec.nesting == 0 && scene.spec.figure.page_width == 0;
+    const bool is_first =
+        !scene.spec.depth && !scene.spec.focus && !scene.spec.left_right && scene.spec.nesting == 0;
+    if (is_first && scene.spec.figure != Figure())
+        return draw_first_figure(scene, placer, progress);
     if (is_first && fit_first_view(scene, placer, progress))
         return;
     write_cards(scene);

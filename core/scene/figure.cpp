@@ -13,6 +13,10 @@ void set_for_print(Scene& scene, int at) {
     card.opens = false;
     card.shows_mix = false;
     std::erase_if(card.rows, [](const CardRow& row) { return row.kind == RowKind::Count; });
+    // That a block differs from its siblings is said in words, and needs no border that calls for a look.
+    if (const Member member = scene.view.boxes[at].member;
+        card.border == Tone::Warning && member.is_scope() && scene.view.outline->scope(member.index()).differs)
+        card.border = Tone::Plain;
     if (const int stub = scene.view.boxes[at].stub; stub >= 0) {
         const Stub& own = scene.view.stubs[stub];
         const bool is_cut = own.kind == StubKind::MoreAbove || own.kind == StubKind::MoreBelow;

@@ -41,12 +41,19 @@ bool is_readable(const Layout& layout) {
 
 /// Among boxes that are titled by their parts, an operator that is one is too. Its first row then has its type.
 void title_lone_parts(Scene& scene) {
+    constexpr ptrdiff_t kMostOperands = 3;
     for (size_t at = 0; at < scene.cards.size(); ++at) {
         const Box& box = scene.view.boxes[at];
         const LonePart* part =
             box.kind == BoxKind::Node ? scene.view.outline->lone_part(box.member.index()) : nullptr;
-        if (Card& card = scene.cards[at]; part && !part->title.empty())
-            card.rows.front().text = std::exchange(card.title, part->title);
+        if (!part || part->title.empty())
+            continue;
+        Card& card = scene.cards[at];
+        card.rows.front().text = std::exchange(card.title, part->title);
+        card.family = scene.flow().items()[box.member.index()].family;
+        // A call of a whole block has more weights than would tell anything.
+        if (std::ranges::count(card.rows, RowKind::Operand, &CardRow::kind) > kMostOperands)
+            std::erase_if(card.rows, [](const CardRow& row) { return row.kind == RowKind::Operand; });
     }
 }
 
@@ -77,8 +84,6 @@ bool fit_window(Scene& scene, Bodies bodies, Placer& placer, const Progress& pro
     const std::vector<Card> whole = scene.cards;
     for (const Attempt& attempt : kAttempts) {
         if (attempt.may_wrap && !may_wrap)
-            continue;
-        if (scene.spec.figure.detail && (!attempt.has_counts || attempt.detail != Detail::Full))
             continue;
         if (attempt.is_for_near_miss && zoom_to_fit(scene.layout.size, kUsualWindow) < kNearMiss)
             continue;

@@ -183,8 +183,8 @@ std::vector<std::string> key_settings(const GraphData& graph, NodeId id, const F
             (attribute.name == "axis" && attribute.value == AttrValue(int64_t(0))))
             continue;
         const auto* number = std::get_if<double>(&attribute.value);
-        settings.push_back(cat(attribute.name, ' ',
-                               number ? format_number(*number, 4) : to_string(attribute.value, kMostEntries)));
+        const std::string text = number ? format_number(*number, 4) : to_string(attribute.value, kMostEntries);
+        settings.push_back(cat(attribute.name, ' ', attribute.value == AttrValue(INT64_MAX) ? "max" : text));
     }
     return settings;
 }
@@ -198,8 +198,10 @@ Card operator_card(const Outline& outline, int item, const Facts& facts) {
         card.subtitle = fit_text(outline.own_name(item), Font::Body, kWidestName);
     card.family = node.op->family();
     card.opens = !node.details().bodies.empty();
-    if (const LonePart* part = outline.lone_part(item); part && part->title.size() + part->facts.size() > 0)
-        card.rows.push_back({fit_text(part->title + part->facts, Font::Body, 2 * kWidestName), "", Tone::Plain});
+    if (const LonePart* part = outline.lone_part(item))
+        for (const std::string* text : {&part->title, &part->facts})
+            if (!text->empty())
+                card.rows.push_back({fit_text(*text, Font::Body, 2 * kWidestName), "", Tone::Plain});
     for (const std::string& setting : key_settings(flow.graph(), flow.items()[item].node, facts))
         card.rows.push_back({fit_text(setting, Font::Body, kWidestName + kWidestValue / 2), "", Tone::Muted});
     add_operands(card, flow, node, facts);

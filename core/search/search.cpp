@@ -70,20 +70,19 @@ void add_attribute_names(std::set<std::string>& names, const Operator& op) {
 }
 
 /// Holds for the nodes of the parts of that kind or title.
-Condition part_condition(const Term& term, const Progress& progress) {
+Condition part_condition(const Term& term, const std::function<Parts(const GraphData&)>& parts_of) {
     const auto members = std::make_shared<std::map<const GraphData*, std::vector<bool>>>();
-    return
-        [members, &progress, test = make_text_test(term), is_negated = term.negated](const Candidate& candidate) {
-            const auto [known, is_new] = members->try_emplace(&candidate.graph, candidate.graph.node_count());
-            if (is_new) {
-                const Parts parts = find_parts(candidate.graph, candidate.facts, progress);
-                for (const ModelPart& part : parts.all)
-                    if (test(to_string(part.kind)) || test(lowercase(part.title)))
-                        for (const NodeId node : part.nodes)
-                            known->second[index(node)] = true;
-            }
-            return known->second[index(candidate.id)] != is_negated;
-        };
+    return [members, parts_of, test = make_text_test(term), is_negated = term.negated](const Candidate& candidate) {
+        const auto [known, is_new] = members->try_emplace(&candidate.graph, candidate.graph.node_count());
+        if (is_new) {
+            const Parts parts = parts_of(candidate.graph);
+            for (const ModelPart& part : parts.all)
+                if (test(to_string(part.kind)) || test(lowercase(part.title)))
+                    for (const NodeId node : part.nodes)
+                        known->second[index(node)] = true;
+        }
+        return known->second[index(candidate.id)] != is_negated;
+    };
 }
 
 } // namespace
@@ -133,6 +132,10 @@ std::vector<Hit> SearchIndex::find(std::string_view query, const Progress& progr
             roots.push_back(nodes[0]);
         return roots;
     }
+    uint32_t graph = 0;
+    const auto parts_of = [&](const GraphData& data) {
+        return inference_ ? find_parts(*inference_, graphs_[graph].path, progress) : find_parts(data, {}, progress);
+    };
     std::vector<Condition> conditions;
     for (const Term& term : parse_query(query)) {
         if (const auto field = fields_.find(term.field); field != fields_.end())
@@ -143,13 +146,13 @@ std::vector<Hit> SearchIndex::find(std::string_view query, const Progress& progr
                                            fields_.empty() ? "" : ", only ",
                                            join(fields_, ", ", [](const auto& entry) { return entry.first; })));
         else if (term.field == "part" && term.comparison == Comparison::Has)
-            conditions.push_back(part_condition(term, progress));
+            conditions.push_back(part_condition(term, parts_of));
         else
             conditions.push_back(make_condition(term, text_, attribute_names_));
     }
     std::vector<Hit> hits;
     size_t at = 0;
-    for (uint32_t graph = 0; graph < graphs_.size() && !conditions.empty(); ++graph) {
+    for (; graph < graphs_.size() && !conditions.empty(); ++graph) {
         const GraphData& data = *graphs_[graph].graph;
         static const Facts none;
         const Facts& facts = inference_ ? inference_->facts(graphs_[graph].path) : none;

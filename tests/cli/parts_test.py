@@ -169,8 +169,9 @@ class PartsTest(Case):
     def parts(self, report, kind):
         return [part for part in report["parts"] if part["kind"] == kind]
 
-    def labels(self, model):
-        return [box["label"] for box in self.geometry(model)["boxes"] if box["kind"] not in ("input", "output", "stub")]
+    def labels(self, model, *options):
+        boxes = self.geometry(model, *options)["boxes"]
+        return [box["label"] for box in boxes if box["kind"] not in ("input", "output", "stub")]
 
     def test_a_decoder_is_counted_and_described(self):
         report = self.json("explain", self.decoder(5))
@@ -390,6 +391,129 @@ class PartsTest(Case):
         report = self.json("explain", net.save(self.folder / "m.onnx", y, x=[1, 1, 4], h=[1, 1, 6, 5]))
         self.assertEqual([part["facts"] for part in self.parts(report, "state_space")], [{"hidden": 6, "state": 5}])
 
+    def chunked_scan(self, net, x):
+        """As in Mamba-2: the step sizes come from the first projection, and are summed before the Exp."""
+        u, steps = net.op("Split", net.linear(x, WIDTH, 12), results=2, axis=-1)
+        u = net.op("Conv", net.op("Transpose", u, perm=[0, 2, 1]), np.ones((6, 1, 1)), group=6)
+        decay = net.op("Exp", net.op("CumSum", net.op("Mul", net.op("Softplus", steps), -np.ones(6)), 1))
+        return net.linear(net.op("Mul", decay, net.op("Transpose", u, perm=[0, 2, 1])), 6, WIDTH)
+
+    def test_state_spaces_and_attention_take_turns_in_one_stack(self):
+        net = Net()
+        x = net.linear("x", WIDTH, WIDTH)
+        for layer in range(6):
+            normal = net.rms_norm(x)
+            x = net.op("Add", x, net.attention(normal) if layer % 3 == 1 else self.chunked_scan(net, normal))
+            x = net.op("Add", x, net.gated_mlp(net.rms_norm(x)))
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH]))
+        self.assertEqual([stack["label"] for stack in report["stacks"]], ["Hybrid layer ×6"])
+        self.assertEqual(len(self.parts(report, "state_space")), 4)
+
+    def test_one_expert_may_be_chosen_by_an_argmax(self):
+        for width, found in ((WIDTH, [{"experts": 3, "chosen": 1}]), (4, [])):
+            net = Net()
+            chosen = net.op("ArgMax", net.op("Softmax", net.linear("x", WIDTH, 3)), axis=-1)
+            y = np.zeros((1, 8, width))
+            for expert in range(3):
+                result = net.linear(net.op("Relu", net.linear("x", WIDTH, 40)), 40, width)
+                y = net.op("Where", net.op("Equal", chosen, expert), result, y)
+            report = self.json("explain", net.save(self.folder / "m.onnx", y, x=[1, 8, WIDTH]))
+            self.assertEqual([part["facts"] for part in self.parts(report, "experts")], found)
+
+    def test_a_deep_condition_does_not_break_the_stack_that_it_modulates(self):
+        net, x = Net(), "x"
+        condition = net.op("Relu", net.gelu_mlp(net.gelu_mlp("t")))
+        for _ in range(6):
+            pieces = net.op("Split", net.linear(condition, WIDTH, 6 * WIDTH), results=6, axis=-1)
+            for layer, (shift, scale, gate) in ((net.attention, pieces[:3]), (net.gelu_mlp, pieces[3:])):
+                y = net.op("Add", net.op("Mul", net.layer_norm(x), net.op("Add", scale, 1.0)), shift)
+                x = net.op("Add", x, net.op("Mul", gate, layer(y)))
+        model = net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH], t=[1, 1, WIDTH])
+        self.assertLessEqual({"Transformer layer ×6", "1 of 6", "Modulation"}, set(self.labels(model)))
+
+    def test_layers_that_refine_boxes_and_sample_at_them_are_one_stack(self):
+        """The decoder of a Deformable DETR."""
+        net, points = Net(), 2
+        x, boxes = net.linear("x", WIDTH, WIDTH), net.op("Sigmoid", net.linear("x", WIDTH, 2))
+        for _ in range(3):
+            x = net.layer_norm(net.op("Add", x, net.attention(x)))
+            values = net.op("Transpose", net.linear("memory", WIDTH, WIDTH), perm=[0, 2, 1])
+            offsets = net.op("Reshape", net.linear(x, WIDTH, HEADS * points * 2), [HEADS, 8, points, 2])
+            grid = net.op("Add", offsets, net.op("Unsqueeze", boxes, [2]))
+            sampled = net.op("GridSample", net.op("Reshape", values, [HEADS, HEAD_SIZE, 4, 4]), grid)
+            shares = net.softmax(net.op("Reshape", net.linear(x, WIDTH, HEADS * points), [1, 8, HEADS, points]))
+            mixed = net.op("ReduceSum", net.op("Mul", sampled, net.op("Reshape", shares, [HEADS, 1, 8, points])), [-1])
+            x = net.layer_norm(net.op("Add", x, net.linear(net.op("Reshape", mixed, [1, 8, WIDTH]), WIDTH, WIDTH)))
+            x = net.layer_norm(net.op("Add", x, net.gelu_mlp(x)))
+            boxes = net.op("Sigmoid", net.op("Add", net.linear(x, WIDTH, 2), net.op("Log", boxes)))
+        model = net.save(self.folder / "m.onnx", boxes, x=[1, 8, WIDTH], memory=[1, 16, WIDTH])
+        crossing = [part["facts"] for part in self.parts(self.json("explain", model), "attention")][1::2]
+        facts = {"heads": HEADS, "kv_heads": HEADS, "head_size": HEAD_SIZE, "cross": True, "deformable": True}
+        self.assertEqual(crossing, [facts] * 3)
+        self.assertIn("Decoder layer ×3", self.labels(model))
+
+    def test_the_sample_opens_within_a_numbered_module(self):
+        net, x = Net(), "x"
+        for stage, layers in enumerate((2, 5, 3)):
+            first = len(net.nodes)
+            x = net.linear(x, WIDTH, WIDTH)
+            for _ in range(layers):
+                x = net.op("Add", x, net.attention(net.layer_norm(x)))
+                x = net.op("Add", x, net.gelu_mlp(net.layer_norm(x)))
+            for node in net.nodes[first:]:
+                node.name = f"/stages.{stage}/{node.name}"
+        for module in "abcd":
+            x = net.op("Neg", x)
+            net.nodes[-1].name = f"/{module}/Neg"
+        model = net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH])
+        self.assertIn("2 + 5 + 3 layers", self.json("explain", model)["summary"])
+        self.assertIn("1 of 5", self.labels(model))
+
+    def test_layers_are_counted_where_every_third_is_of_another_kind(self):
+        net, x = Net(), "x"
+        for layer in range(12):
+            x = net.op("Add", x, net.attention(net.layer_norm(x), "image" if layer % 3 == 2 else None))
+            x = net.op("Add", x, net.gelu_mlp(net.layer_norm(x)))
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH], image=[1, 5, WIDTH]))
+        self.assertIn(": 12 layers", report["summary"])
+        self.assertEqual(report["stacks"][0]["label"], "Group of 3 layers ×4")
+
+    def test_a_norm_that_ends_with_a_cast_leaves_the_next_part_its_box(self):
+        class Casting(Net):
+            def rms_norm(self, x):
+                return self.op("Cast", self.op("Cast", super().rms_norm(x), to=10), to=1)
+
+        self.assertLessEqual({"RMSNorm", "Attention", "Gated MLP"}, set(self.labels(self.decoder(3, kind=Casting))))
+
+    def test_the_tables_of_rotations_are_titled_so(self):
+        class Turning(Net):
+            tables = None
+
+            def rotated(self, x):
+                if not self.tables:
+                    first = len(self.nodes)
+                    angles = self.op("Mul", np.arange(8.0).reshape(8, 1), np.ones(HEAD_SIZE))
+                    self.tables = self.op("Cos", angles), self.op("Sin", angles)
+                    for node in self.nodes[first:]:
+                        node.name = f"/tables/{node.name}"
+                low, high = self.op("Split", x, results=2, axis=-1)
+                swapped = self.op("Concat", self.op("Neg", high), low, axis=-1)
+                return self.op("Add", self.op("Mul", x, self.tables[0]), self.op("Mul", swapped, self.tables[1]))
+
+        self.assertIn("Rotary positions", self.labels(self.decoder(3, kind=Turning)))
+
+    def test_a_nameless_stem_joins_no_module(self):
+        net = Net()
+        x = net.conv("x", 3, 4)
+        for module in "abc":
+            first = len(net.nodes)
+            x = net.basic_block(x, 4, 4)
+            for node in net.nodes[first:]:
+                node.name = f"/{module}/{node.name}"
+        model = net.save(self.folder / "m.onnx", x, x=[1, 3, 8, 8])
+        module = {name for box in self.geometry(model, "--scope", "a")["boxes"] for name in box["nodes"]}
+        self.assertEqual(module, {node.name for node in net.nodes if node.name.startswith("/a/")})
+
     def test_a_detector_has_a_backbone_a_neck_and_a_head(self):
         net = Net()
         features = ["x"]
@@ -461,18 +585,20 @@ class PartsTest(Case):
         self.assertEqual([stack["size"] for stack in report["stacks"]], [3])
 
     def test_a_matrix_product_that_is_written_as_a_convolution_is_none(self):
-        for x, w, y, window, is_convolution in (
-            ("2,3,8", "3,8,5", "2,1,5", "size=3", False),
-            ("2,1,8", "3,8,5", "2,3,5", "size=3 pad=2_2 rhs_reversal=1", False),
-            ("2,6,8", "1,8,5", "2,6,5", "size=1", False),
-            ("2,6,8", "3,8,5", "2,6,5", "size=3 pad=1_1", True),
+        for x, w, y, window, origin, is_convolution in (
+            ("2,3,8", "3,8,5", "2,1,5", "size=3", "dot_general", False),
+            ("2,1,8", "3,8,5", "2,3,5", "size=3 pad=2_2 rhs_reversal=1", "", False),
+            ("2,6,8", "1,8,5", "2,6,5", "size=1", "dot_general", False),
+            ("2,6,8", "1,8,5", "2,6,5", "size=1", "conv_general_dilated", True),
+            ("2,6,8", "3,8,5", "2,6,5", "size=3 pad=1_1", "", True),
         ):
             model = self.folder / "m.hlo"
             model.write_text(
                 f"HloModule m\nENTRY main {{\n  x = f32[{x}] parameter(0)\n  w = f32[{w}] parameter(1)\n"
-                f"  ROOT y = f32[{y}] convolution(x, w), window={{{window}}}, dim_labels=b0f_0io->b0f\n}}\n"
+                f"  ROOT y = f32[{y}] convolution(x, w), window={{{window}}}, dim_labels=b0f_0io->b0f, "
+                f'metadata={{op_name="{origin}"}}\n}}\n'
             )
-            with self.subTest(window=window):
+            with self.subTest(window=window, origin=origin):
                 self.assertEqual("onvolution" in self.json("explain", model)["summary"], is_convolution)
 
     def test_a_decoder_of_stored_queries_has_all_its_layers(self):
@@ -676,6 +802,29 @@ class PartsTest(Case):
         stubs = {box["id"] for box in drawing["boxes"] if box["kind"] == "stub"}
         entering = [edge["from"] for edge in drawing["edges"] if edge["from"] in stubs]
         self.assertEqual((len(entering), len(set(entering))), (2, 1))
+
+    def test_a_figure_has_the_folds_of_the_screen(self):
+        net, skips = Net(), []
+
+        def module(name, x, channels):
+            first = len(net.nodes)
+            x = net.op("Relu", net.conv(net.op("Relu", net.conv(x, channels, 4)), 4, 4))
+            for node in net.nodes[first:]:
+                node.name = f"/{name}/{node.name}"
+            return x
+
+        x = module("first", "x", 4)
+        for level in range(4):
+            skips.append(x)
+            x = module(f"down.{level}", net.op("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2]), 4)
+        for level in range(4):
+            x = net.op("ConvTranspose", x, np.ones((4, 4, 2, 2)), strides=[2, 2])
+            x = module(f"up.{level}", net.op("Concat", skips.pop(), x, axis=1), 8)
+        model = net.save(self.folder / "m.onnx", x, x=[1, 4, 32, 32])
+        on_screen = self.labels(model)
+        for options in (["--detail", "full"], ["--detail", "compact", "--print"], ["--page-width", "2000"]):
+            with self.subTest(options):
+                self.assertEqual(self.labels(model, *options), on_screen)
 
     def test_a_figure_takes_its_options_from_the_command_line(self):
         model = self.resnet()
