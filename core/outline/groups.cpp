@@ -137,13 +137,14 @@ std::vector<int> gather_groups(Draft& draft, int scope) {
         return member.is_scope() && draft.scopes[member.index()].kind == ScopeKind::Stage;
     });
     const bool is_stage = draft.scopes[scope].kind == ScopeKind::Stage;
-    if (members.size() > kMostMembers && !has_stages)
-        return {};
-    if (!draft.is_spine(scope) && !is_branching && !is_stage)
-        return holds_large_stack(draft, scope) ? gather_constants(draft, scope, true) : std::vector<int>();
     // Beside blocks, single layers are a stem, a transition or a head.
     const bool has_blocks =
         std::ranges::any_of(members, [&draft](Member member) { return draft.is_of_blocks(member); });
+    // Sections would cut across the stacks, which tell the most.
+    if (members.size() > (has_blocks ? 4 : 1) * kMostMembers && !has_stages)
+        return {};
+    if (!draft.is_spine(scope) && !is_branching && !is_stage)
+        return holds_large_stack(draft, scope) ? gather_constants(draft, scope, true) : std::vector<int>();
     if (is_stage && !has_blocks)
         return {};
     // Each of parallel branches is one box.

@@ -153,8 +153,10 @@ ActivationUse activation_after(const Survey& survey, NodeId layer, ValueId value
         survey.owner(readers[0]))
         return {{}, value};
     const NodeId square = stream.only_reader(stream.result(readers[0]));
-    if (stream.code(readers[0]) == Relu && stream.code(square) == Pow &&
-        stream.number(stream.operand(square, 1)) == 2)
+    const bool squares = stream.code(square) == Pow
+                             ? stream.number(stream.operand(square, 1)) == 2
+                             : stream.code(square) == Mul && stream.operand(square, 0) == stream.operand(square, 1);
+    if (stream.code(readers[0]) == Relu && squares)
         return {"ReLU²", stream.result(square)};
     return {name_of_operator(stream, readers[0]), stream.result(readers[0])};
 }

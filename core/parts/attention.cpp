@@ -33,6 +33,8 @@ struct Core {
 /// The way of a query, a key or a value, back to its projection.
 struct Trace {
     ValueId source = ValueId::None;
+    /// The same after any reshapes: what the projection reads.
+    ValueId operand = ValueId::None;
     bool is_projected = false;
     bool is_cached = false;
     bool is_rotated = false;
@@ -51,6 +53,13 @@ std::optional<int64_t> quotient(std::optional<int64_t> whole, std::optional<int6
 
 bool is_product(const Stream& stream, NodeId node) {
     return stream.is_of(node, OpFamily::Matrix) && stream.operands(node).size() == 2;
+}
+
+/// A layer across the heads, before or after the softmax: "talking heads".
+bool mixes_heads(const Stream& stream, NodeId node) {
+    const Dims* scores = stream.is_linear(node) ? stream.shape(stream.only_operand(node)) : nullptr;
+    return scores && scores->size() == 4 && stream.code(stream.only_operand(node)) == Transpose &&
+           stream.size(stream.only_operand(node), -1) == stream.size(stream.result(node), -1);
 }
 
 /// Whether it comes straight from the graph's inputs.
@@ -90,7 +99,8 @@ Trace trace_of(const Survey& survey, ValueId start) {
             trace.is_rotated |= part->kind == PartKind::Rope;
             value = part->input;
         } else if (stream.is_linear(node) || stream.is_convolution(node)) {
-            trace.source = stream.above(stream.only_operand(node), Passing::Layout);
+            trace.operand = stream.only_operand(node);
+            trace.source = stream.above(trace.operand, Passing::Layout);
             trace.is_projected = true;
             return trace;
         } else if (is_among(code, {Concat, ScatterND, ScatterElements, TensorScatter})) {
@@ -128,7 +138,7 @@ NodeId scores_of(const Stream& stream, NodeId softmax, std::vector<ValueId>& mas
         if (is_product(stream, node))
             return node;
         const OpCode code = stream.code(node);
-        if (!stream.passes(node, Passing::Layout) &&
+        if (!stream.passes(node, Passing::Layout) && !mixes_heads(stream, node) &&
             !is_among(code, {Add, Sub, Mul, Div, Where, Tanh, Max, Clip, Concat}))
             continue;
         for (const ValueId read : stream.node(node).inputs) {
@@ -149,7 +159,8 @@ std::pair<NodeId, ValueId> mix_of(const Stream& stream, NodeId softmax) {
         for (const NodeId reader : stream.readers(pending[at])) {
             if (is_product(stream, reader))
                 return {reader, pending[at]};
-            if (stream.passes(reader, Passing::Affine) || is_among(stream.code(reader), {Where, Slice, Expand}))
+            if (stream.passes(reader, Passing::Affine) || mixes_heads(stream, reader) ||
+                is_among(stream.code(reader), {Where, Slice, Expand}))
                 pending.push_back(stream.result(reader));
         }
     }
@@ -168,6 +179,15 @@ bool has_windows(const Stream& stream, ValueId shares, ValueId source) {
     const Dims* scores = stream.shape(shares);
     const Dims* whole = stream.shape(source);
     return scores && whole && scores->size() == 4 && whole->size() > 2 && quotient((*scores)[0], (*whole)[0]) > 1;
+}
+
+/// Where all heads share their keys, the queries of each token may just be so many rows.
+bool has_heads_as_rows(const Stream& stream, const Core& core) {
+    const ValueId queries = core.operands[0];
+    const Dims* rows = stream.code(queries) == Reshape ? stream.shape(queries) : nullptr;
+    const Dims* tokens = stream.shape(stream.operand(stream.producer(queries), 0));
+    return rows && tokens && core.heads && rows->size() == 3 && tokens->size() == 3 && (*rows)[0] == (*tokens)[0] &&
+           (*rows)[1] == (*tokens)[1] * *core.heads;
 }
 
 /// A softmax that is one node is its own end, and so is an exponential whose division is put off.
@@ -191,6 +211,8 @@ std::optional<Core> spelled_core(const Survey& survey, NodeId softmax, NodeId en
     std::optional<int64_t> sharing;
     if (all && keys && all->size() > 1 && core.head_size && stream.code(scores) != Einsum)
         sharing = quotient(all->slice(0, -2).product() * (*all)[-1] * *core.head_size, keys->product());
+    if (has_heads_as_rows(stream, core))
+        sharing = core.heads;
     core.kv_heads = quotient(core.heads, sharing.value_or(1));
     const Trace queries = trace_of(survey, core.operands[0]);
     core.is_windowed = queries.is_projected && has_windows(stream, stream.result(softmax), queries.source);
@@ -388,6 +410,10 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
                                leads_to(stream, keys.source, sources[0], false);
     if (pools_queries)
         sources[0] = keys.source;
+    // All layers share the reshapes of an encoder's result.
+    for (size_t at = 1; at < traces.size() && is_cross; ++at)
+        if (stream.readers(traces[at].operand).size() > 2)
+            sources[at] = traces[at].operand;
     // What pools the keys belongs to it.
     for (ValueId& source : sources)
         if (leads_to(stream, sources[0], source, true))
@@ -469,6 +495,8 @@ void add_deformable(Survey& survey, NodeId softmax) {
     part.nodes = stream.between({part.input}, part.output);
     for (const ValueId level : levels)
         std::ranges::copy(stream.between({memory}, level), std::back_inserter(part.nodes));
+    std::ranges::sort(part.nodes);
+    part.nodes.erase(std::unique(part.nodes.begin(), part.nodes.end()), part.nodes.end());
     for (const char* fact : {"heads", "kv_heads"})
         part.add(fact, stream.size(stream.result(softmax), -2));
     part.add("head_size", stream.size(levels.front(), 1));

@@ -23,6 +23,8 @@ struct Contents {
     std::vector<const ModelPart*> convolutions;
     const ModelPart* attention = nullptr;
     const ModelPart* last_layer = nullptr;
+    /// Of that layer, or of a linear one after it.
+    std::optional<int64_t> width;
     const Operator* call = nullptr;
     int64_t attentions = 0;
     int64_t feed_forwards = 0;
@@ -76,6 +78,8 @@ public:
             contents.has_state_space |= part->kind == PartKind::StateSpace;
             contents.has_cross |= part->flag("cross");
             contents.has_excitation |= part->kind == PartKind::SqueezeExcite;
+            if (unit.is_layer || (part->kind == PartKind::Linear && contents.attention))
+                contents.width = part->number("out");
             contents.last_layer = unit.is_layer ? part : contents.last_layer;
         }
         const auto first = std::ranges::lower_bound(span.chain.skips, span.begin, {}, &Skip::to);
@@ -94,15 +98,15 @@ public:
         part.title = title_of(contents);
         // Every few layers may be followed by one of another kind.
         if (const int64_t layers = std::min(contents.attentions, contents.feed_forwards); layers > 1) {
-            part.title = cat("Group of ", layers, " layers");
+            part.title = contents.convolutions.empty() ? cat("Group of ", layers, " layers") : part.title;
             part.add("layers", layers);
         }
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
         if (contents.has_fire)
             part.add("width", width_of_join(unit_at(span.chain, span.end - 1)));
-        else if (contents.last_layer && contents.last_layer->number("out"))
-            part.add("width", contents.last_layer->number("out"));
+        else if (contents.width)
+            part.add("width", contents.width);
         else if (contents.attention && starts_at_width(*contents.attention))
             part.add("width", stream_.size(contents.attention->input, -1));
         if (contents.attention)

@@ -73,10 +73,11 @@ std::vector<int> make_units(const Survey& survey, std::vector<Unit>& units) {
     return unit_of_node;
 }
 
-/// How far a path is, counted first in the units that have a token.
+/// How far a path is, counted first in the units that have a token, and then in layers.
 int64_t length_of(const Unit& unit) {
     constexpr int64_t kMarked = 1 << 20;
-    return unit.token != 0 ? kMarked : 1;
+    constexpr int64_t kLayer = 1 << 8;
+    return unit.token != 0 ? kMarked + (unit.is_layer ? kLayer : 0) : 1;
 }
 
 /// Of a sum or a product, the operand that has the size of the result where the other is only spread over it, as a

@@ -147,6 +147,9 @@ void add_experts(Survey& survey, NodeId router, NodeId choice, std::optional<int
         (stream.size(part.output, -1) != stream.size(source, -1) ||
          stream.between({stream.result(choice)}, part.output, part.nodes.size()).empty()))
         return;
+    // Each picks one.
+    if (stream.code(choice) == ArgMax)
+        chosen = std::ranges::count(part.nodes, ArgMax, [&stream](NodeId node) { return stream.code(node); });
     part.add("experts", stream.size(stream.result(router), -1));
     part.add("chosen", chosen);
     survey.add(std::move(part));
@@ -200,7 +203,7 @@ void find_experts(Survey& survey) {
         if ((!is_fused && !is_among(stream.code(node), {TopK, ArgMax})) || survey.owner(node, PartKind::Experts))
             continue;
         const NodeId router = router_behind(stream, stream.operand(node, is_fused ? 1 : 0));
-        const int64_t stated = stream.code(node) == ArgMax ? 1 : stream.attributes(node).integer("k");
+        const int64_t stated = stream.attributes(node).integer("k");
         const auto chosen = int64_t(stream.number(stream.operand(node, 1)).value_or(double(stated)));
         if (router != NodeId::None)
             add_experts(survey, router, node, chosen > 0 ? std::optional(chosen) : std::nullopt);

@@ -478,6 +478,35 @@ class PartsTest(Case):
         self.assertIn(": 12 layers", report["summary"])
         self.assertEqual(report["stacks"][0]["label"], "Group of 3 layers ×4")
 
+    def test_heads_may_talk_to_each_other(self):
+        class Talking(Net):
+            def across_heads(self, x):
+                mixed = self.linear(self.op("Transpose", x, perm=[0, 2, 3, 1]), HEADS, HEADS)
+                return self.op("Transpose", mixed, perm=[0, 3, 1, 2])
+
+            def softmax(self, x):
+                return self.across_heads(super().softmax(self.across_heads(x)))
+
+        found = self.parts(self.json("explain", self.decoder(2, kind=Talking)), "attention")
+        self.assertEqual([part["facts"]["heads"] for part in found], [HEADS] * 2)
+
+    def test_heads_that_are_rows_share_one_key(self):
+        net = Net()
+        q = net.op("Reshape", net.linear("x", WIDTH, WIDTH), [0, -1, HEAD_SIZE])
+        k, v = (net.linear("x", WIDTH, HEAD_SIZE) for _ in "kv")
+        shares = net.softmax(net.op("MatMul", q, net.op("Transpose", k, perm=[0, 2, 1])))
+        y = net.linear(net.op("Reshape", net.op("MatMul", shares, v), [0, -1, WIDTH]), WIDTH, WIDTH)
+        [found] = self.parts(self.json("explain", net.save(self.folder / "m.onnx", y, x=[2, 8, WIDTH])), "attention")
+        self.assertEqual((found["facts"]["heads"], found["facts"]["kv_heads"]), (HEADS, 1))
+
+    def test_the_reshape_of_a_memory_is_in_no_cross_attention(self):
+        net, x = Net(), "x"
+        memory = net.op("Transpose", "image", perm=[0, 2, 1])
+        for _ in range(2):
+            x = net.op("Add", x, net.attention(net.layer_norm(x), memory))
+        report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH], image=[1, WIDTH, 5]))
+        self.assertEqual(["n0" in part["nodes"] for part in self.parts(report, "attention")], [False] * 2)
+
     def test_a_norm_that_ends_with_a_cast_leaves_the_next_part_its_box(self):
         class Casting(Net):
             def rms_norm(self, x):
