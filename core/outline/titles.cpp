@@ -122,7 +122,8 @@ private:
         // One module may be nearly all of a block.
         if (const int parent = places_[innermost].parent;
             part.kind == PartKind::Block && parent > 0 && draft_.scopes[parent].is_block &&
-            !draft_.scopes[innermost].is_block && share_in(parent, items).flowing == places_[parent].size.flowing)
+            !draft_.scopes[innermost].is_block &&
+            is_most_of(share_in(parent, items).flowing, places_[parent].size.flowing))
             innermost = parent;
         for (int scope = innermost; scope > 0 && draft_.scopes[scope].kind != ScopeKind::Run;
              scope = places_[scope].parent) {

@@ -24,6 +24,31 @@ struct GraphRun {
     ValueId at(ValueId own) const { return own == ValueId::None ? own : values[index(own)]; }
 };
 
+/// Calls within calls can multiply without end.
+constexpr size_t kMostOpened = 400'000;
+
+/// The nodes and values that its calls and bodies would add, up to just over the most. A function that calls itself
+/// has more.
+// Recurses over calls, to a limited depth.
+size_t size_within(const ModelData& model, const GraphData& graph, size_t depth,
+                   std::unordered_map<const GraphData*, size_t>& known) {
+    if (const auto [entry, is_new] = known.try_emplace(&graph, kMostOpened + 1); !is_new || depth > kMaxCallDepth)
+        return entry->second;
+    size_t size = 0;
+    const auto add = [&](const GraphData& inner) {
+        if (size <= kMostOpened)
+            size += 1 + inner.node_count() + inner.value_count() + size_within(model, inner, depth + 1, known);
+    };
+    for (const NodeId id : graph.node_ids()) {
+        if (const auto function = model.functions.find(graph.node(id).op->function);
+            function != model.functions.end())
+            add(*function->second);
+        for (const BodyData& body : graph.node(id).details().bodies)
+            add(*body.graph);
+    }
+    return known[&graph] = std::min(size, kMostOpened + 1);
+}
+
 class CallOpener {
 public:
     CallOpener(const Inference& inference, const Progress& progress) : inference_(inference), progress_(progress) {}
@@ -41,7 +66,7 @@ public:
             settle(run, id, name, nullptr);
         }
         add_nodes(run);
-        if (steps_ > kMostSteps || result_.opened.empty())
+        if (result_.opened.empty())
             return std::nullopt;
         for (const ValueId output : graph.outputs)
             if (run.at(output) != ValueId::None)
@@ -53,9 +78,6 @@ public:
     }
 
 private:
-    /// Calls within calls can multiply without end.
-    static constexpr size_t kMostSteps = 200'000;
-
     std::string name_of(ValueId value) const {
         return value == ValueId::None ? std::string() : builder_.graph().value(value).name;
     }
@@ -82,9 +104,6 @@ private:
         }
         for (const NodeId id : topological_order(run.graph)) {
             progress_.check();
-            steps_ += run.depth > 0 ? 1 : 0;
-            if (steps_ > kMostSteps)
-                return;
             source_ = run.depth == 0 ? id : source_;
             const NodeData& node = run.graph.node(id);
             if (run.caller && has_references(node))
@@ -104,7 +123,7 @@ private:
             operands.push_back(known || run.at(read) == ValueId::None ? known : std::make_shared<const Fact>());
         }
         try {
-            Meaning meaning = meaning_of(&run.graph, node, std::move(operands), cat('c', steps_));
+            Meaning meaning = meaning_of(&run.graph, node, std::move(operands), cat('c', names_));
             meaning.infer();
             return meaning;
         } catch (const Conflict&) {
@@ -128,7 +147,7 @@ private:
     bool add_call(GraphRun& run, const NodeData& node, const BodyRun* body) {
         const GraphPath path = body ? run.path.child(node.name, body->body) : GraphPath{node.op->function, {}};
         const GraphDataPtr graph = inference_.model()->find_graph(path);
-        if (!graph || run.depth >= kMaxCallDepth)
+        if (!graph || run.depth > kMaxCallDepth)
             return false;
         GraphRun inner{*graph, path, body ? run.caller : &node, run.depth + 1};
         for (size_t port = 0; port < graph->inputs.size(); ++port) {
@@ -188,7 +207,6 @@ private:
     /// The node of the outermost graph that is being added.
     NodeId source_ = NodeId::None;
     size_t names_ = 0;
-    size_t steps_ = 0;
 };
 
 /// The outermost parts that lie wholly within one call.
@@ -225,10 +243,13 @@ std::optional<OpenedGraph> open_calls(const Inference& inference, const GraphPat
     const GraphDataPtr graph = inference.model()->find_graph(path);
     if (!graph || (graph->owners.empty() && inference.model()->functions.empty()))
         return std::nullopt;
+    bool has_call = false;
     for (const NodeId id : graph->node_ids())
-        if (may_be_call(graph->node(id)))
-            return CallOpener(inference, progress).open(*graph, path);
-    return std::nullopt;
+        has_call = has_call || may_be_call(graph->node(id));
+    std::unordered_map<const GraphData*, size_t> sizes;
+    if (!has_call || size_within(*inference.model(), *graph, 0, sizes) > kMostOpened)
+        return std::nullopt;
+    return CallOpener(inference, progress).open(*graph, path);
 }
 
 void close_calls(Parts& parts, OpenedGraph& opened) {

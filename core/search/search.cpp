@@ -134,7 +134,9 @@ std::vector<Hit> SearchIndex::find(std::string_view query, const Progress& progr
     }
     uint32_t graph = 0;
     const auto parts_of = [&](const GraphData& data) {
-        return inference_ ? find_parts(*inference_, graphs_[graph].path, progress) : find_parts(data, {}, progress);
+        const bool is_inferred = inference_ && inference_->model()->find_graph(graphs_[graph].path).get() == &data;
+        return is_inferred ? find_parts(*inference_, graphs_[graph].path, progress)
+                           : find_parts(data, {}, progress);
     };
     std::vector<Condition> conditions;
     for (const Term& term : parse_query(query)) {

@@ -507,6 +507,29 @@ class PartsTest(Case):
         report = self.json("explain", net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH], image=[1, WIDTH, 5]))
         self.assertEqual(["n0" in part["nodes"] for part in self.parts(report, "attention")], [False] * 2)
 
+    def test_positions_that_a_module_adds_are_no_residual(self):
+        net = Net()
+        x = net.linear("x", WIDTH, WIDTH)
+        for layer in range(3):
+            first = len(net.nodes)
+            mixed = net.attention(net.op("Add", x, "positions"))
+            for node in net.nodes[first:]:
+                node.name = f"/layer.{layer}/a/{node.name}"
+            first = len(net.nodes)
+            x = net.op("Add", x, mixed)
+            x = net.op("Add", x, net.gelu_mlp(x))
+            for node in net.nodes[first:]:
+                node.name = f"/layer.{layer}/{node.name}"
+        model = net.save(self.folder / "m.onnx", x, x=[1, 8, WIDTH], positions=[1, 8, WIDTH])
+        notes = [box.get("note") for box in self.geometry(model)["boxes"] if box["label"] == "Attention"]
+        self.assertEqual(notes, [""])
+
+    def test_a_copy_for_each_reader_gets_no_box(self):
+        model = self.folder / "m.param"
+        model.write_text("7767517\n4 5\nInput x 0 1 x\nSplit s 1 2 x a b\nReLU r 1 1 a c\nEltwise e 2 1 b c y 0=1\n")
+        self.assertNotIn("Split", self.labels(model))
+        self.assertIn("Split", self.labels(model, "--hide", "none"))
+
     def test_a_norm_that_ends_with_a_cast_leaves_the_next_part_its_box(self):
         class Casting(Net):
             def rms_norm(self, x):
