@@ -92,7 +92,7 @@ ScenePtr Drawing::write(const Graph& graph, const ColouringPtr& marks) {
     ReadFiles read = files_behind(source, spec);
     read.add(arguments_.text("--view").value_or(""), "the saved view");
     read.refuse_to_replace(path_);
-    const SceneReport report = source.make_exactly(spec);
+    const SceneReport report = source.make_exactly(spec, /*is_painted=*/!form_ || form_ == TextForm::Svg);
     keep_until_exit(report.scene);
     if (!marks)
         warn_of(report.scene->analysis->problems(), graph.model()->path);

@@ -181,16 +181,20 @@ const WeightFiles::Place* WeightFiles::place_of(const Tensor& tensor) const {
     return renamed == renamed_.end() ? nullptr : &renamed->second;
 }
 
-std::vector<Tensor> tensors_of(const ModelData& model) {
-    std::vector<Tensor> tensors;
-    model.for_each_graph([&tensors](const GraphPath&, const GraphDataPtr& graph) {
+void for_each_tensor(const ModelData& model, const std::function<void(const Tensor&)>& visit) {
+    model.for_each_graph([&visit](const GraphPath&, const GraphDataPtr& graph) {
         for (const ValueId id : graph->value_ids())
             if (const ValueData& value = graph->value(id); value.origin == ValueOrigin::Constant && value.tensor)
-                tensors.push_back(*value.tensor);
+                visit(*value.tensor);
         for (const NodeId id : graph->node_ids())
             for (const BoundTensor& bound : graph->node(id).details().tensors)
-                tensors.push_back(bound.tensor);
+                visit(bound.tensor);
     });
+}
+
+std::vector<Tensor> tensors_of(const ModelData& model) {
+    std::vector<Tensor> tensors;
+    for_each_tensor(model, [&tensors](const Tensor& tensor) { tensors.push_back(tensor); });
     return tensors;
 }
 

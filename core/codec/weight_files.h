@@ -62,6 +62,7 @@ private:
 
 /// The weights of all its graphs, and the tensors in their attributes.
 std::vector<Tensor> tensors_of(const ModelData& model);
+void for_each_tensor(const ModelData& model, const std::function<void(const Tensor&)>& visit);
 /// The tensor's location as a path below the model's folder.
 std::string relative_location(const Tensor& tensor);
 /// Where a tensor that has a location was looked for.

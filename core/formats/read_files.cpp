@@ -27,14 +27,14 @@ void ReadFiles::add(const ModelData& model) {
         for (const std::string& path : format->files_with(Source(model.path)))
             files_.try_emplace({path, Role::Weights});
     std::set<const File*> seen = {model.stored.file.get(), nullptr};
-    for (const Tensor& tensor : tensors_of(model)) {
+    for_each_tensor(model, [&](const Tensor& tensor) {
         const File* file = tensor.stored().file.get();
         if (file && !tensor.location().empty())
             files_.try_emplace({sidecar_of(tensor), Role::Weights});
         // Where the format keeps no weights apart, another file is that of a model that was merged in.
         if (seen.insert(file).second)
             add(*file, model.companion || !model.has_graph ? Role::Weights : Role::Model);
-    }
+    });
 }
 
 void ReadFiles::add(const std::string& path, const std::string& what) {

@@ -18,7 +18,7 @@ bool are_alike_around_nodes(const GraphData& a, const GraphData& b) {
 bool is_only_renamed(const NodeData& was, const NodeData& now) {
     return was.op && was.op == now.op && was.inputs == now.inputs && was.outputs == now.outputs &&
            was.attributes == now.attributes && was.rare == now.rare && !was.is_input() &&
-           was.details().bodies.empty();
+           was.details().bodies.empty() && was.op->function.empty();
 }
 
 } // namespace

@@ -6,7 +6,7 @@
 namespace nodeglass {
 
 /// The operators of the top graph that have other names in `after`. Nothing if the two differ in anything else that
-/// is inferred, checked or drawn, or if the path of a body has changed with its node's name.
+/// is inferred, checked or drawn, or if one of those nodes runs a graph, whose path has its name.
 std::optional<std::vector<NodeId>> only_renamed(const ModelData& before, const ModelData& after);
 
 } // namespace nodeglass

@@ -53,12 +53,22 @@ std::vector<Stretch> find_stretches(const std::vector<uint64_t>& tokens) {
     const int fewest_matches = int(std::bit_width(tokens.size()));
     std::vector<Stretch> stretches;
     for (const int period : likely_periods(tokens)) {
-        for (int at = period; at < count; ++at) {
-            const int first = at;
-            while (at < count && tokens[at] == tokens[at - period])
-                ++at;
-            if (at - first >= std::max(period, fewest_matches))
-                stretches.push_back({first - period, at, period});
+        const int shortest = std::max(period, fewest_matches);
+        const auto repeats = [&](int at) { return tokens[at] == tokens[at - period]; };
+        // Going back from where the shortest stretch would end passes over most members that are in none.
+        for (int first = period; first + shortest <= count;) {
+            int end = first + shortest;
+            int start = end;
+            while (start > first && repeats(start - 1))
+                --start;
+            if (start > first) {
+                first = start;
+                continue;
+            }
+            while (end < count && repeats(end))
+                ++end;
+            stretches.push_back({first - period, end, period});
+            first = end + 1;
         }
     }
     std::ranges::stable_sort(stretches, std::greater(), [](const Stretch& s) { return s.end - s.begin; });

@@ -68,6 +68,7 @@ std::string Draft::label_of(Member member) const {
         return scopes[member.index()].label;
     if (has_own_name[member.index()])
         return names.names[names.of_item[member.index()]].label;
+    is_quoted[member.index()] = true;
     const std::string& name = flow.name_of(member.index());
     return name.ends_with('/') ? name : name.substr(name.rfind('/') + 1);
 }

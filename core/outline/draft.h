@@ -31,6 +31,8 @@ struct Draft {
     /// By scope: the kind of the part that it was made for, where the file has no name for that.
     std::vector<std::optional<PartKind>> found_as;
     std::vector<bool> has_own_name;
+    /// By item: label_of() has given its name.
+    mutable std::vector<bool> is_quoted = std::vector<bool>(flow.items().size());
     /// For one item of each block of a stack: that stack, and how many of the block's items flow.
     std::unordered_multimap<int, std::pair<size_t, size_t>> blocks_at;
     /// The blocks that stand for their stacks.

@@ -213,6 +213,13 @@ std::string NameTree::path(int name) const {
     return join(labels, "/");
 }
 
+bool names_same_scope(const GraphData& before, const GraphData& after, NodeId node) {
+    return std::ranges::all_of(
+        std::array{Spelling::Namespace, Spelling::Slashes, Spelling::Dots}, [&](Spelling spelling) {
+            return scope_text(before, before.node(node), spelling) == scope_text(after, after.node(node), spelling);
+        });
+}
+
 NameTree read_name_tree(const Flow& flow) {
     NameTree tree{{NameTree::Name()}, std::vector<int>(flow.items().size())};
     const std::optional<Spelling> spelling = commonest_spelling(flow);

@@ -38,6 +38,8 @@ struct NameTree {
 };
 
 NameTree read_name_tree(const Flow& flow);
+/// Whether the node's name in both states leads to the same module.
+bool names_same_scope(const GraphData& before, const GraphData& after, NodeId node);
 /// Adds a name for each part that the file has none for.
 void add_part_names(NameTree& tree, const Flow& flow, const Parts& parts);
 /// Those of its nodes that have a box.

@@ -80,6 +80,7 @@ Outline::Outline(GraphDataPtr graph, const Switches& switches, const Progress& p
     }
     add_inputs_and_outputs(draft);
     has_own_name_ = std::move(draft.has_own_name);
+    is_quoted_ = std::move(draft.is_quoted);
     draft.arcs.clear();
     draft.items.clear();
     for (; !draft.scopes.empty(); draft.scopes.pop_front())

@@ -130,6 +130,9 @@ public:
     /// repeats may be out of date, so it only stands in until that is made.
     std::shared_ptr<const Outline> patched(GraphDataPtr after) const;
 
+    /// Whether it would be the same if the node had the name that it has in `after`.
+    bool ignores_rename(NodeId node, const GraphData& after) const;
+
     /// The same with the folds of spare_folds.h. Made at first use, from any thread.
     std::shared_ptr<const Outline> with_spare_folds() const;
     bool has_spare_folds() const { return has_spare_folds_; }
@@ -199,6 +202,8 @@ private:
     std::vector<int> order_;
     std::vector<int> position_;
     std::vector<bool> has_own_name_;
+    /// By item: its name is in a label or a key.
+    std::vector<bool> is_quoted_;
     std::shared_ptr<const SummaryFacts> facts_;
     std::vector<int> openings_;
     std::unordered_map<int, LonePart> lone_parts_;

@@ -68,8 +68,8 @@ bool Flow::follow(GraphDataPtr after, std::vector<int>& gone, std::vector<int>& 
 Outline::Outline(const Outline& other)
     : flow_(other.flow_), names_(other.names_), scopes_(other.scopes_), ranges_(other.ranges_),
       scope_of_item_(other.scope_of_item_), order_(other.order_), position_(other.position_),
-      has_own_name_(other.has_own_name_), facts_(other.facts_), openings_(other.openings_),
-      lone_parts_(other.lone_parts_), has_spare_folds_(other.has_spare_folds_) {
+      has_own_name_(other.has_own_name_), is_quoted_(other.is_quoted_), facts_(other.facts_),
+      openings_(other.openings_), lone_parts_(other.lone_parts_), has_spare_folds_(other.has_spare_folds_) {
     const std::scoped_lock lock(other.mutex_);
     summaries_ = other.summaries_;
 }
@@ -89,6 +89,12 @@ void Outline::drop(int item) {
         range.begin -= range.begin > place ? 1 : 0;
         range.end -= range.end > place ? 1 : 0;
     }
+}
+
+bool Outline::ignores_rename(NodeId node, const GraphData& after) const {
+    // Spare folds and patterns read names in ways of their own.
+    return !has_spare_folds_ && flow_.switches().folds.empty() && !is_quoted_[flow_.item_of(node)] &&
+           names_same_scope(flow_.graph(), after, node);
 }
 
 OutlinePtr Outline::patched(GraphDataPtr after) const {

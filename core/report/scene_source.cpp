@@ -1,6 +1,7 @@
 #include "core/report/scene_source.h"
 
 #include "core/base/text.h"
+#include "core/graph/renames.h"
 #include "core/platform/utf8_path.h"
 #include "core/report/model_report.h"
 #include "core/view/carry.h"
@@ -91,7 +92,7 @@ void SceneSource::uncover_scope(ViewSpec& spec, const Progress& progress) {
         spec = std::move(shown);
 }
 
-SceneReport SceneSource::make_exactly(ViewSpec spec) {
+SceneReport SceneSource::make_exactly(ViewSpec spec, bool is_painted) {
     const Progress progress;
     std::future<AnalysisPtr> analysed = start_analysis(spec, progress);
     uncover_scope(spec, progress);
@@ -104,7 +105,7 @@ SceneReport SceneSource::make_exactly(ViewSpec spec) {
         std::ranges::copy(numbers->notices(), std::back_inserter(notices));
         colouring = std::make_shared<const Overlay>(numbers, *spec.overlay);
     }
-    ScenePtr scene = make_scene(analysis, outline, spec, *placer_, progress, false, colouring);
+    ScenePtr scene = make_scene(analysis, outline, spec, *placer_, progress, false, colouring, is_painted);
     if (!scene->notice().empty())
         notices.push_back(scene->notice());
     return {std::move(scene), std::move(notices)};
@@ -114,8 +115,27 @@ ScenePtr SceneSource::patch(const Scene& before, const Progress& progress) {
     const GraphDataPtr graph =
         before.spec.focus || !before.spec.scope.empty() ? nullptr : model_->find_graph(before.spec.graph);
     const OutlinePtr outline = graph ? before.view.outline->patched(graph) : nullptr;
-    return outline ? make_scene(before.analysis, outline, before.spec, *placer_, progress, true, before.colouring)
-                   : nullptr;
+    if (!outline)
+        return nullptr;
+    const AnalysisPtr exact = adopt_if_exact(before, outline);
+    return make_scene(exact ? exact : before.analysis, outline, before.spec, *placer_, progress, !exact,
+                      before.colouring);
+}
+
+AnalysisPtr SceneSource::adopt_if_exact(const Scene& before, const OutlinePtr& patched) {
+    // An overlay finds its nodes by name.
+    if (before.is_provisional || before.colouring || !before.spec.graph.is_top())
+        return nullptr;
+    const std::optional<std::vector<NodeId>> renamed = only_renamed(*before.analysis->model(), *model_);
+    const auto is_ignored = [&](NodeId node) { return before.view.outline->ignores_rename(node, *model_->graph); };
+    AnalysisPtr exact =
+        renamed && std::ranges::all_of(*renamed, is_ignored) ? before.analysis->after_renames(model_) : nullptr;
+    if (exact) {
+        const std::scoped_lock lock(mutex_, analysis_mutex_);
+        analysis_ = exact;
+        outlines_.push_front(patched);
+    }
+    return exact;
 }
 
 OutlinePtr SceneSource::outline_for(const ViewSpec& spec, const Progress& progress) {

@@ -49,13 +49,17 @@ public:
     ScenePtr make(ViewSpec spec, const std::string& reveal, const Progress& progress,
                   const Scene* before = nullptr);
     /// Throws Error where make() would leave something out.
-    SceneReport make_exactly(ViewSpec spec);
-    /// A provisional scene, at the cost of what the edit touched. Null for an edit that needs make().
+    SceneReport make_exactly(ViewSpec spec, bool is_painted = true);
+    /// At the cost of what the edit touched, and provisional unless that changed only names on which nothing
+    /// depends. Null for an edit that needs make().
     ScenePtr patch(const Scene& before, const Progress& progress);
 
 private:
     /// Turns off the switches that hide all of the scope that is asked for.
     void uncover_scope(ViewSpec& spec, const Progress& progress);
+    /// Takes over the analysis of `before`, and keeps the outline, if both are exact for this state. Otherwise
+    /// null.
+    AnalysisPtr adopt_if_exact(const Scene& before, const OutlinePtr& patched);
     std::future<AnalysisPtr> start_analysis(const ViewSpec& spec, const Progress& progress);
     std::shared_ptr<const OverlayData> numbers_for(const AnalysisPtr& analysis, const std::string& source,
                                                    const Progress& progress);

@@ -18,8 +18,12 @@ template <class Visit>
 void for_each_ordered(const Scene& scene, const Visit& visit) {
     const View& view = scene.view;
     std::vector<Arc> into;
+    std::vector<int> lines_into(view.boxes.size());
+    for (const Line& line : view.lines)
+        ++lines_into[line.to];
     for (int line = 0; line < int(view.lines.size()); ++line)
-        if (view.boxes[view.lines[line].to].kind == BoxKind::Node && scene.link_of(line).has_port())
+        if (const int to = view.lines[line].to;
+            lines_into[to] > 1 && view.boxes[to].kind == BoxKind::Node && scene.link_of(line).has_port())
             into.push_back({view.lines[line].to, line});
     std::ranges::sort(into, {}, [&](Arc arc) { return std::pair(arc.from, view.lines[arc.to].link); });
     std::vector<int> lines;
@@ -47,6 +51,8 @@ LayoutRequest request_for(const Scene& scene) {
     const View& view = scene.view;
     LayoutRequest request;
     request.left_right = scene.spec.left_right;
+    request.boxes.reserve(view.boxes.size());
+    request.edges.reserve(view.lines.size());
     for (size_t at = 0; at < view.boxes.size(); ++at) {
         const Box& box = view.boxes[at];
         const Card& card = scene.cards[at];

@@ -278,6 +278,7 @@ std::vector<Card> make_cards(const View& view, const GraphPath& path, const Anal
     const Facts& facts = analysis.inference().facts(path);
     const Outline& outline = *view.outline;
     const LoopRoles roles = loop_roles(path, analysis);
+    KnownTexts known;
     std::vector<Card> cards;
     cards.reserve(view.boxes.size());
     for (const Box& box : view.boxes) {
@@ -287,7 +288,7 @@ std::vector<Card> make_cards(const View& view, const GraphPath& path, const Anal
         } else if (box.member.is_scope()) {
             cards.push_back(scope_card(outline, at, box.kind == BoxKind::Folded, facts, model.has_graph));
         } else if (box.kind == BoxKind::Node) {
-            cards.push_back(operator_card(outline, at, facts));
+            cards.push_back(operator_card(outline, at, facts, known));
             describe_call(cards.back(), model, *outline.flow().graph().node(outline.flow().items()[at].node).op);
         } else {
             cards.push_back(value_card(outline.flow(), at, facts, roles));

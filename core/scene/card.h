@@ -67,8 +67,15 @@ struct Card {
 /// `path` is that of the view's graph.
 std::vector<Card> make_cards(const View& view, const GraphPath& path, const Analysis& analysis);
 
+/// By fact, the label of an edge, and the text of an operand that hidden nodes compute. Most values have the same
+/// few.
+struct KnownTexts {
+    std::unordered_map<const Fact*, std::string> shapes;
+    std::unordered_map<const Fact*, std::string> sizes;
+};
+
 /// The card of an operator's own box.
-Card operator_card(const Outline& outline, int item, const Facts& facts);
+Card operator_card(const Outline& outline, int item, const Facts& facts, KnownTexts& known);
 
 /// The node of the graph at `path` that is at the address, or holds the body that is.
 std::optional<NodeId> node_around(const NodeAddress& address, const GraphPath& path, const GraphData& graph);

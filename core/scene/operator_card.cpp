@@ -88,7 +88,14 @@ std::string sizes_text(const Fact& fact) {
     return shape && shape->size() > 1 ? brief_text(*shape) : "from shapes";
 }
 
-void add_operands(Card& card, const Flow& flow, const NodeData& node, const Facts& facts) {
+const std::string& known_sizes_text(const Fact& fact, KnownTexts& known) {
+    const auto [text, is_new] = known.sizes.try_emplace(&fact);
+    if (is_new)
+        text->second = sizes_text(fact);
+    return text->second;
+}
+
+void add_operands(Card& card, const Flow& flow, const NodeData& node, const Facts& facts, KnownTexts& known) {
     constexpr size_t kMostRows = 6;
     const GraphData& graph = flow.graph();
     std::vector<CardRow> rows;
@@ -113,7 +120,7 @@ void add_operands(Card& card, const Flow& flow, const NodeData& node, const Fact
                 slot, [&] { return tensor_text(*tensor); }, Tone::Plain);
         else if (noise == Noise::ShapeArithmetic)
             add(
-                slot, [&] { return sizes_text(fact_at(facts, node.inputs[port])); }, Tone::Muted);
+                slot, [&] { return known_sizes_text(fact_at(facts, node.inputs[port]), known); }, Tone::Muted);
         else if (value.origin == ValueOrigin::Missing)
             add(
                 slot, [&] { return cat(quote(value.name), " is missing"); }, Tone::Error);
@@ -124,7 +131,7 @@ void add_operands(Card& card, const Flow& flow, const NodeData& node, const Fact
     for (const BodyData& body : node.details().bodies)
         add(
             body.name, [&] { return count_of(body.graph->operator_count(), "node"); }, Tone::Plain, RowKind::Body);
-    card.rows.insert(card.rows.end(), rows.begin(), rows.end());
+    std::ranges::move(rows, std::back_inserter(card.rows));
     if (left_out > 0)
         card.rows.push_back({cat("and ", group_digits(left_out), " more"), "", Tone::Muted, RowKind::Operand});
 }
@@ -153,6 +160,18 @@ std::string edge_label(const GraphData& graph, const Facts& facts, const NodeDat
     if (!shapes.empty() && std::ranges::count(shapes, shapes[0]) == std::ssize(shapes))
         shapes.resize(shapes[0] == "?" ? 0 : 1);
     return shapes.empty() ? "" : fit_text(join(shapes, ", "), Font::Small, kWidestValue);
+}
+
+std::string known_edge_label(const GraphData& graph, const Facts& facts, const NodeData& node, KnownTexts& known) {
+    const ValueId only = node.outputs.size() == 1 ? node.outputs[0] : ValueId::None;
+    // A declared type may say more than the fact.
+    if (only == ValueId::None || graph.value(only).uses.empty() || graph.value(only).declared ||
+        graph.value(only).tensor)
+        return edge_label(graph, facts, node);
+    const auto [label, is_new] = known.shapes.try_emplace(&fact_at(facts, only));
+    if (is_new)
+        label->second = edge_label(graph, facts, node);
+    return label->second;
 }
 
 } // namespace
@@ -189,13 +208,14 @@ std::vector<std::string> key_settings(const GraphData& graph, NodeId id, const F
     return settings;
 }
 
-Card operator_card(const Outline& outline, int item, const Facts& facts) {
+Card operator_card(const Outline& outline, int item, const Facts& facts, KnownTexts& known) {
     const Flow& flow = outline.flow();
     const NodeData& node = flow.graph().node(flow.items()[item].node);
     const std::string title = title_of(*node.op, node.attributes);
     Card card{fit_text(title.empty() ? "(no operator)" : title, Font::Title, 2 * kWidestName)};
-    if (lowercase(outline.own_name(item)) != lowercase(node.op->type))
-        card.subtitle = fit_text(outline.own_name(item), Font::Body, kWidestName);
+    if (const std::string_view own = outline.own_name(item);
+        !own.empty() && lowercase(own) != lowercase(node.op->type))
+        card.subtitle = fit_text(own, Font::Body, kWidestName);
     card.family = node.op->family();
     card.opens = !node.details().bodies.empty();
     if (const LonePart* part = outline.lone_part(item))
@@ -204,9 +224,9 @@ Card operator_card(const Outline& outline, int item, const Facts& facts) {
                 card.rows.push_back({fit_text(*text, Font::Body, 2 * kWidestName), "", Tone::Plain});
     for (const std::string& setting : key_settings(flow.graph(), flow.items()[item].node, facts))
         card.rows.push_back({fit_text(setting, Font::Body, kWidestName + kWidestValue / 2), "", Tone::Muted});
-    add_operands(card, flow, node, facts);
+    add_operands(card, flow, node, facts, known);
     add_badges(card, flow, item, node);
-    card.edge_label = edge_label(flow.graph(), facts, node);
+    card.edge_label = known_edge_label(flow.graph(), facts, node, known);
     return card;
 }
 

@@ -17,6 +17,8 @@ void build_indices(Scene& scene) {
     std::vector<SpatialIndex::Entry> frames;
     std::vector<SpatialIndex::Entry> boxes;
     std::vector<SpatialIndex::Entry> lines;
+    boxes.reserve(scene.view.boxes.size());
+    lines.reserve(scene.view.lines.size());
     for (int box = 0; box < int(scene.view.boxes.size()); ++box)
         (scene.view.boxes[box].kind == BoxKind::Frame ? frames : boxes).push_back({scene.layout.boxes[box], box});
     for (int line = 0; line < int(scene.view.lines.size()); ++line) {
@@ -60,8 +62,14 @@ Point Scene::heading_start(int box) const {
 
 std::vector<Point> Scene::points_of(int line) const {
     constexpr int kSteps = 6;
+    const std::span<const Point> path = layout.path(size_t(line));
+    // Most lines run straight down.
+    const auto is_bend = [](Point from, Point to) { return from.x != to.x || from.y > to.y; };
+    if (std::ranges::adjacent_find(path, is_bend) == path.end())
+        return {path.front(), path.back()};
     std::vector<Point> points;
-    for (const PathStep& piece : course_of(layout.path(size_t(line)), layout.left_right).steps) {
+    points.reserve(kSteps * path.size());
+    for (const PathStep& piece : course_of(path, layout.left_right).steps) {
         const Point from = points.empty() ? piece.to : points.back();
         for (int step = 1; piece.controls && step < kSteps; ++step) {
             const double t = double(step) / kSteps;
@@ -120,7 +128,7 @@ int Scene::line_at(Point point, double reach) const {
 }
 
 ScenePtr make_scene(const AnalysisPtr& analysis, const OutlinePtr& outline, const ViewSpec& spec, Placer& placer,
-                    const Progress& progress, bool is_provisional, const ColouringPtr& colouring) {
+                    const Progress& progress, bool is_provisional, const ColouringPtr& colouring, bool is_painted) {
     const auto scene =
         std::make_shared<Scene>(Scene{file_name(analysis->model()->path), spec, build_view(outline, spec)});
     scene->analysis = analysis;
@@ -138,7 +146,8 @@ ScenePtr make_scene(const AnalysisPtr& analysis, const OutlinePtr& outline, cons
         scene->layout.size = {scene->legend.rect.right() + kMargin,
                               std::max(scene->layout.size.y, size.y + 2 * kMargin)};
     }
-    build_indices(*scene);
+    if (is_painted)
+        build_indices(*scene);
     return scene;
 }
 

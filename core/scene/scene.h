@@ -32,6 +32,7 @@ struct Scene {
     std::vector<Card> cards;
     /// Its edges are the view's lines.
     Layout layout;
+    /// All three are empty in a scene that is not to be painted.
     SpatialIndex frame_index;
     SpatialIndex box_index;
     SpatialIndex line_index;
@@ -78,7 +79,7 @@ using ScenePtr = std::shared_ptr<const Scene>;
 /// `outline` is that of `spec`'s graph and switches, and `analysis` that of its model and bindings.
 ScenePtr make_scene(const AnalysisPtr& analysis, const OutlinePtr& outline, const ViewSpec& spec, Placer& placer,
                     const Progress& progress = {}, bool is_provisional = false,
-                    const ColouringPtr& colouring = nullptr);
+                    const ColouringPtr& colouring = nullptr, bool is_painted = true);
 
 /// What ViewSpec::moved calls the box. A stub has its owner's key, and so goes with it.
 std::string move_key(const Scene& scene, int box);

@@ -75,19 +75,25 @@ private:
 
 } // namespace
 
-std::string coordinate_text(double number) {
+char* write_coordinate(char* start, double number) {
     // Formatting it as a real number would be a third of the time of a large export.
-    const int64_t hundredths = std::llrint(std::abs(number) * 100);
-    std::array<char, 32> text{'-'};
-    char* end = text.data() + (number < 0 && hundredths > 0 ? 1 : 0);
-    end = std::to_chars(end, text.data() + text.size() - 3, hundredths / 100).ptr;
+    const auto hundredths = uint64_t(std::llrint(std::abs(number) * 100));
+    char* end = start;
+    if (number < 0 && hundredths > 0)
+        *end++ = '-';
+    end = std::to_chars(end, start + kLongestCoordinate - 3, hundredths / 100).ptr;
     if (hundredths % 100 != 0) {
         *end++ = '.';
         *end++ = char('0' + hundredths / 10 % 10);
     }
     if (hundredths % 10 != 0)
         *end++ = char('0' + hundredths % 10);
-    return {text.data(), end};
+    return end;
+}
+
+std::string coordinate_text(double number) {
+    std::array<char, kLongestCoordinate> text{};
+    return {text.data(), write_coordinate(text.data(), number)};
 }
 
 std::string colour_text(Colour colour) {

@@ -17,6 +17,9 @@ void write_geometry(const Scene& scene, const TextSink& sink);
 
 /// To a hundredth, whatever the locale.
 std::string coordinate_text(double number);
+inline constexpr size_t kLongestCoordinate = 32;
+/// The same at `start`, where there is room for the longest. Returns its end.
+char* write_coordinate(char* start, double number);
 /// "#1a2b3c"
 std::string colour_text(Colour colour);
 

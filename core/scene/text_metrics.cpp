@@ -46,15 +46,19 @@ double font_size(Font font) {
 
 double text_width(std::string_view text, Font font) {
     long hundredths = 0;
-    for (size_t at = 0; at < text.size();)
-        hundredths += advance(next_character(text, at), font);
+    for (size_t at = 0; at < text.size();) {
+        const bool is_ascii = uint8_t(text[at]) < 0x80;
+        hundredths += advance(is_ascii ? char32_t(text[at++]) : next_character(text, at), font);
+    }
     return double(hundredths) * font_size(font) / 100;
 }
 
 std::string fit_text(std::string_view text, Font font, double width) {
     constexpr size_t kLongest = 160;
-    const std::string whole = printable(text.size() > kLongest ? elide(text, kLongest) : text);
-    std::string fitted = whole;
+    std::string fitted = text.size() > kLongest ? printable(elide(text, kLongest)) : printable(text);
+    if (text_width(fitted, font) <= width)
+        return fitted;
+    const std::string whole = fitted;
     for (size_t characters = whole.size(); characters > 1;) {
         const double needed = text_width(fitted, font);
         if (needed <= width)

@@ -23,6 +23,7 @@ public:
         measure();
         const std::vector<bool> stubbed = choose_stubs();
         std::vector<int> stubs_into(view_.boxes.size());
+        view_.lines.reserve(view_.lines.size() + wanted_.size());
         for (size_t i = 0; i < wanted_.size(); ++i)
             stubs_into[wanted_[i].to] += stubbed[i] ? 1 : 0;
         for (size_t i = 0; i < wanted_.size(); ++i) {
@@ -107,6 +108,10 @@ private:
     /// For each line, the siblings that hold its ends, and the fewest rows that any layout can put between them.
     void measure() {
         std::vector<Arc> arcs;
+        arcs.reserve(wanted_.size());
+        ends_.reserve(wanted_.size());
+        span_.reserve(wanted_.size());
+        way_.reserve(wanted_.size());
         for (const Line& line : wanted_) {
             const int frame = common_frame(view_, view_.boxes[line.from].parent, view_.boxes[line.to].parent);
             Arc ends{line.from, line.to};

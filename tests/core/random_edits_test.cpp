@@ -2,6 +2,9 @@
 #include "core/base/text.h"
 #include "core/edit/history.h"
 #include "core/formats/load.h"
+#include "core/graph/traversal.h"
+#include "core/report/scene_files.h"
+#include "core/report/scene_source.h"
 #include "core/view/carry.h"
 #include "tests/support/builder.h"
 #include "tests/support/drawing.h"
@@ -161,6 +164,17 @@ private:
     std::mt19937 random_;
 };
 
+/// Without repeats, so that it is cut into sections, which are named for their ends.
+Graph plain_chain(int length) {
+    const Names operators = {"Relu", "Tanh", "Sigmoid", "Neg", "Abs"};
+    std::mt19937 random(1);
+    Net net;
+    net.input("n0");
+    for (int at = 1; at <= length; ++at)
+        net.node(cat('n', at), operators[random() % operators.size()], {cat('n', at - 1)});
+    return net.output(cat('n', length)).load();
+}
+
 } // namespace
 
 class RandomEditsTest : public QObject {
@@ -203,6 +217,58 @@ private Q_SLOTS:
             }
         }
         QVERIFY(patches > 30);
+    }
+
+    void a_rename_settles_at_once_only_where_a_fresh_drawing_is_the_same() {
+        const auto placer = std::make_shared<Placer>();
+        const auto geometry_of = [](const Scene& scene) {
+            std::string json;
+            write_geometry(scene, [&json](std::string_view text) { json += text; });
+            return json;
+        };
+        int settled = 0;
+        int provisional = 0;
+        for (const Graph& graph : {transformer(2).load(), transformer(2, false).load(), plain_chain(45)}) {
+            const ModelDataPtr model = graph.model();
+            const ScenePtr before = SceneSource(model, placer).make(at_depth(ViewSpec::kAllDepths), {}, {});
+            for (const Node& node : graph.nodes()) {
+                for (const std::string& name : {node.name() + "_new", std::string("/elsewhere/new")}) {
+                    const ModelDataPtr renamed =
+                        apply_edit(model, {.op = EditOp::Rename, .node = node.name(), .name = name}).model;
+                    const ScenePtr patched = SceneSource(renamed, placer, before->analysis).patch(*before, {});
+                    if (!patched || patched->is_provisional) {
+                        ++provisional;
+                        continue;
+                    }
+                    ++settled;
+                    QCOMPARE(patched->analysis->model(), renamed);
+                    COMPARE_TEXT(geometry_of(*patched),
+                                 geometry_of(*SceneSource(renamed, placer).make(before->spec, {}, {})));
+                }
+            }
+        }
+        QVERIFY(settled > 30);
+        QVERIFY(provisional > settled);
+    }
+
+    void the_order_of_a_file_is_trusted_only_where_it_holds() {
+        const auto order_of = [](const Graph& graph) {
+            return join(topological_order(*graph.snapshot()), " ",
+                        [&graph](NodeId id) { return graph.snapshot()->node(id).name; });
+        };
+        COMPARE_TEXT(order_of(Net().input("x").node("b", "Neg", {"a"}).node("a", "Abs", {"x"}).output("b").load()),
+                     "x a b");
+
+        const std::string body = Net().node("inner", "Neg", {"late"}).output("inner").as_attribute("then_branch");
+        COMPARE_TEXT(
+            order_of(Net().input("x").node("if", "If", {"x"}, body).node("late", "Abs", {"x"}).output("if").load()),
+            "x late if");
+
+        const Graph edited =
+            Net().input("x").node("a", "Neg", {"x"}).node("b", "Abs", {"x"}).output("a").output("b").load();
+        COMPARE_TEXT(order_of(edited), "x a b");
+        edited.node("a").add_control_dependency(edited.node("b"));
+        COMPARE_TEXT(order_of(edited), "x b a");
     }
 
     void what_was_in_sight_stays_so_when_a_run_falls_apart() {
