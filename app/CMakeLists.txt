@@ -14,6 +14,8 @@ find_library(MIMALLOC_LIBRARY mimalloc)
 if(MIMALLOC_LIBRARY AND NOT SKBUILD AND NOT NODEGLASS_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     target_link_libraries(nodeglass_allocator INTERFACE ${MIMALLOC_LIBRARY})
     target_sources(nodeglass_allocator INTERFACE ${PROJECT_SOURCE_DIR}/core/platform/huge_pages_linux.cpp)
+    target_compile_definitions(nodeglass_allocator INTERFACE
+                               NODEGLASS_HUGE_SEGMENTS=$<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,nodeglass>,6,2>)
 endif()
 target_link_libraries(nodeglass_commands INTERFACE nodeglass_allocator)
 

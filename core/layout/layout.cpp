@@ -17,7 +17,8 @@ double round_up(double length) {
 
 class NetBuilder {
 public:
-    explicit NetBuilder(State& state) : state_(state) {}
+    explicit NetBuilder(State& state)
+        : state_(state), bundles_(state.boxes.size()), nets_(state.boxes.size()), reached_(state.boxes.size()) {}
 
     void add(const LayoutEdge& edge) {
         const auto [bundle, is_new] = bundles_.number_of(edge.from, edge.from_port, bundle_count_);

@@ -10,6 +10,9 @@ namespace nodeglass::layout {
 
 class PairNumbers {
 public:
+    /// It only saves time to know about how many first indices there are.
+    explicit PairNumbers(size_t firsts) : earliest_(firsts) {}
+
     /// The pair's number, which is `fresh` if it had none, and whether that is so.
     std::pair<int, bool> number_of(int first, int second, int fresh) {
         if (size_t(first) >= earliest_.size())

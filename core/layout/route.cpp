@@ -213,6 +213,12 @@ private:
             int to_port = 0;
             double x = 0;
         };
+        // One port stays in the middle.
+        const auto is_by_first_port = [&](int edge) {
+            return edges_[edge].from_port == edges_[edges[0]].from_port;
+        };
+        if (std::ranges::all_of(edges, is_by_first_port))
+            return;
         std::map<int, Port> ports;
         for (const int edge : edges) {
             Port& port = ports[edges_[edge].from_port];
@@ -264,16 +270,21 @@ private:
 
     /// Puts the drawing at its margin, and turns it if it runs left to right.
     void finish() {
-        Rect bounds = layout_.boxes.empty() ? Rect() : layout_.boxes[0];
+        Point least = layout_.boxes.empty() ? Point() : layout_.boxes[0].centre();
+        Point most = least;
+        const auto take_in = [&](Point from, Point to) {
+            least = {std::min(least.x, from.x), std::min(least.y, from.y)};
+            most = {std::max(most.x, to.x), std::max(most.y, to.y)};
+        };
         for (size_t box = 0; box < layout_.boxes.size(); ++box) {
-            const Point label = state_.boxes[box].label;
-            bounds = bounds.united(layout_.boxes[box]);
-            if (label.x > 0)
-                bounds = bounds.united({layout_.labels[box].x, layout_.labels[box].y, label.x, label.y});
+            const Rect& rect = layout_.boxes[box];
+            take_in({rect.x, rect.y}, {rect.right(), rect.bottom()});
+            if (const Point label = state_.boxes[box].label; label.x > 0)
+                take_in(layout_.labels[box], layout_.labels[box] + label);
         }
         for (const Point point : layout_.points)
-            bounds = bounds.united({point.x, point.y, 0, 0});
-        bounds = bounds.grown(kLayoutMargin);
+            take_in(point, point);
+        const Rect bounds = Rect{least.x, least.y, most.x - least.x, most.y - least.y}.grown(kLayoutMargin);
 
         const bool turn = layout_.left_right = state_.request.left_right;
         const Point shift{-std::floor(bounds.x), -std::floor(bounds.y)};

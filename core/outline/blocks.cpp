@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <utility>
 
 namespace nodeglass {
@@ -28,16 +27,26 @@ std::vector<int> likely_periods(const std::vector<uint64_t>& tokens) {
     const size_t count = std::min(tokens.size(), kSample);
     const size_t first = (tokens.size() - count) / 2;
     for (const size_t length : {3, 6, 24}) {
-        std::unordered_map<uint64_t, size_t> last_seen;
-        std::map<int, int> votes;
-        for (size_t at = first; at + length <= first + count; ++at) {
-            uint64_t gram = 0;
-            for (size_t i = 0; i < length; ++i)
-                gram = mix(gram, tokens[at + i]);
+        std::unordered_map<uint64_t, size_t> last_seen(count);
+        std::vector<int> votes(count);
+        // Each token's share of a sequence's hash grows by one factor with each token after it, until it leaves.
+        constexpr uint64_t kFactor = 0x9e3779b97f4a7c15;
+        uint64_t oldest_factor = 1;
+        for (size_t i = 0; i < length; ++i)
+            oldest_factor *= kFactor;
+        uint64_t gram = 0;
+        for (size_t at = 0; at < count; ++at) {
+            gram = gram * kFactor + mix(0, tokens[first + at]);
+            gram -= at >= length ? oldest_factor * mix(0, tokens[first + at - length]) : 0;
+            if (at + 1 < length)
+                continue;
             if (const auto [seen, is_new] = last_seen.try_emplace(gram, at); !is_new)
-                ++votes[int(at - std::exchange(seen->second, at))];
+                ++votes[at - std::exchange(seen->second, at)];
         }
-        std::vector<std::pair<int, int>> ranked(votes.begin(), votes.end());
+        std::vector<std::pair<int, int>> ranked;
+        for (int distance = 1; distance < int(count); ++distance)
+            if (votes[distance] > 0)
+                ranked.emplace_back(distance, votes[distance]);
         std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, int>::second);
         for (size_t i = 0; i < std::min(ranked.size(), kPerLength); ++i)
             periods.push_back(ranked[i].first);
@@ -126,11 +135,14 @@ std::vector<int> gather_blocks(Draft& draft, int scope) {
         tokens.push_back(member.is_scope() ? mix(0, uint64_t(member.index()))
                                            : operator_hash(draft.node_of(member.index())));
 
+    const std::vector<Stretch> stretches = find_stretches(tokens);
+    if (stretches.empty())
+        return {};
     const Digraph digraph = draft.digraph_of(scope);
     const std::vector<int> widths = cut_widths(digraph);
     std::vector<bool> taken(members.size());
     std::vector<Gathering> blocks;
-    for (Stretch stretch : find_stretches(tokens)) {
+    for (Stretch stretch : stretches) {
         while (stretch.begin < stretch.end && taken[stretch.begin])
             ++stretch.begin;
         stretch.end =

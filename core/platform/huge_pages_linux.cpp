@@ -12,10 +12,10 @@ namespace {
 /// What mimalloc hands to a thread at a time.
 constexpr size_t kSegment = size_t(32) << 20;
 
-/// The first segment of a further thread gets small pages, so that idle threads stay small. But the first such
-/// thread reads the model, so there are two to begin with that have huge pages.
+/// Once these are used up, the first segment of a further thread gets small pages, and keeps them when another
+/// thread takes it over. They are never given back, so the window has only one for itself and one for reading.
 void reserve_first_segments() {
-    constexpr size_t kReserved = 2 * kSegment;
+    constexpr size_t kReserved = NODEGLASS_HUGE_SEGMENTS * kSegment;
     constexpr size_t kSmallStart = size_t(2) << 20;
     void* const mapped = ::mmap(nullptr, kReserved + kSegment, PROT_READ | PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -24,8 +24,9 @@ void reserve_first_segments() {
     const size_t skipped = kSegment - reinterpret_cast<uintptr_t>(mapped) % kSegment;
     char* const start = static_cast<char*>(mapped) + skipped;
     ::madvise(start, kSegment, MADV_HUGEPAGE);
-    // A small model never gets past its start.
-    ::madvise(start + kSegment + kSmallStart, kSegment - kSmallStart, MADV_HUGEPAGE);
+    // An idle thread or a small model never gets past the start of one.
+    for (size_t offset = kSegment; offset < kReserved; offset += kSegment)
+        ::madvise(start + offset + kSmallStart, kSegment - kSmallStart, MADV_HUGEPAGE);
     mi_manage_os_memory(start, kReserved, /*is_committed=*/true, /*is_large=*/false, /*is_zero=*/true, -1);
 }
 

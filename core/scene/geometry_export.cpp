@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -122,6 +123,13 @@ private:
             return add_past_buffer(text);
         char* const start = room_for(text.size());
         used_ += text.copy(start, text.size());
+    }
+
+    /// Its length is known, so that the copy takes an instruction or two.
+    template <size_t Size>
+    void add(const char (&literal)[Size]) {
+        std::memcpy(room_for(Size - 1), literal, Size - 1);
+        used_ += Size - 1;
     }
 
     void add(int number) {
