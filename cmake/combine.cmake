@@ -39,12 +39,15 @@ macro(share_source name)
     endforeach()
 endmacro()
 
-# For code in which little time is spent, which then compiles a third sooner, and for code that only calls other code.
-# Clang would refuse the precompiled header. Without these passes GCC warns falsely of bounds within std::string.
-set(light_options -O1 -fno-tree-pta -fno-tree-dominator-opts -fno-ipa-modref -fno-tree-dse -fno-dse
-                  -fno-inline-functions-called-once -Wno-array-bounds)
+# For code in which little time is spent, which then compiles in half the time, and for code that only calls other code.
+# Clang would refuse the precompiled header. Without these passes GCC warns falsely of strings and lists.
+set(skipped_passes dse forward-propagate if-conversion inline-functions-called-once ipa-modref ipa-reference
+                   move-loop-invariants shrink-wrap thread-jumps tree-ccp tree-ch tree-dominator-opts tree-dse tree-fre
+                   tree-loop-optimize tree-pta tree-reassoc tree-sink tree-sra)
+list(TRANSFORM skipped_passes PREPEND -fno-)
+set(light_options -O1 ${skipped_passes} -Wno-array-bounds -Wno-dangling-pointer)
 set(is_gcc_release "$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>")
 set(light_optimisation "$<${is_gcc_release}:${light_options}>")
 set(least_optimisation "$<${is_gcc_release}:-Og>")
 # By default GCC spends a tenth of a combined source's time on collecting garbage.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>")
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=600000>")

@@ -71,7 +71,7 @@ add_library(nodeglass_core STATIC ${combined} ${apart} ${CMAKE_CURRENT_BINARY_DI
                                   ${CMAKE_CURRENT_BINARY_DIR}/help_text.cpp ${CMAKE_CURRENT_BINARY_DIR}/runtime_tables.cpp
                                   ${CMAKE_CURRENT_BINARY_DIR}/worker_text.cpp)
 # These spend their time in the folders below them.
-list(FILTER combined INCLUDE REGEX "/core/(formats/.*|answers|changes|match)\\.cpp$")
+list(FILTER combined INCLUDE REGEX "/core/(formats/.*|answers|changes|codec|match|rewriting)\\.cpp$")
 list(FILTER combined EXCLUDE REGEX "/onnx\\.cpp$")
 set_source_files_properties(${combined} PROPERTIES COMPILE_OPTIONS "${light_optimisation}")
 

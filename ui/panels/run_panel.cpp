@@ -81,8 +81,9 @@ void RunPanel::build() {
     column->addLayout(tools);
     column->addWidget(table_, 1);
     setWidget(content);
-    table_->set_widths({"/layer1/conv/Conv_output", "float32[1, 64, 56, 56]", "-0.01234", "-0.01234", "-0.01234",
-                        "12.3%", "Not finite", "12.3 ms"});
+    const QString longest_figure = "-0.0004444";
+    table_->set_widths({"/layer1/conv/Conv_output", "float32[1, 64, 56, 56]", longest_figure, longest_figure,
+                        longest_figure, "0.0444%", "Not finite", "12.3 ms"});
     follow_links(table_->view(), table_->model(), follower());
     offer_csv(table_->view(), table_->model(), workspace_);
     connect(filter, &QLineEdit::textChanged, table_, &FigureTable::set_filter);
