@@ -125,6 +125,29 @@ class FilesTest(Case):
         path = self.write("m.keras", k.archive(k.sequential("m", [source("x", 3), *dense]), datasets))
         self.assert_gives(path, x, x @ kernels[0] @ kernels[1] @ kernels[2])
 
+    def test_a_layer_that_a_nested_model_shares(self):
+        x, (shared, other) = normal(2, 3), normal(2, 3, 3)
+        first = layer("Dense", "a", call2("inner"), units=3, use_bias=False)
+        inner = k.sequential("inner", [source("y", 3), first], call2("x"))
+        # Keras 2 may repeat the entry of the outer model, with its calls.
+        inner["config"]["layers"][1] = first
+        last = layer("Dense", "b", call2("a"), units=3, use_bias=False)
+        config = functional("m", [source("x", 3), inner, first, last], ["b"])
+        # Keras 3 keeps a number for the shared layer, and Keras 2.19 does not.
+        for group in "dense_1", "dense":
+            datasets = {
+                "layers/sequential/layers/dense/vars/0": stored(shared),
+                f"layers/{group}/vars/0": stored(other),
+            }
+            path = self.write("m.keras", k.archive(config, datasets))
+            self.assert_gives(path, x, x @ shared @ shared @ other)
+            self.assertEqual(self.json("info", path)["parameters"], 18)
+
+    def test_a_layer_norm_that_only_scales_lacks_no_weight(self):
+        config = k.sequential("m", [source("x", 3), layer("LayerNormalization", "it", axis=[-1], rms_scaling=True)])
+        path = self.write("m.keras", k.archive(config, {"layers/layer_normalization/vars/0": stored(normal(3))}))
+        self.assertNotIn("lacks it", self.call("check", path).stdout)
+
     def test_layers_with_a_cost_and_no_values(self):
         window = {"filters": 5, "kernel_size": [3, 3], "strides": [2, 2], "activation": "tanh"}
         for kind, shape, settings, result, macs, parameters in (

@@ -357,7 +357,8 @@ private:
         for (size_t at = 0; at < entries.size(); ++at) {
             try {
                 Layer layer = read_layer(entries[at], depth + 1);
-                is_chain &= !entries[at].contains("inbound_nodes");
+                // In a Sequential, a shared layer lists the calls that another model makes.
+                is_chain &= model.type == "Sequential" || !entries[at].contains("inbound_nodes");
                 for (const Json& node : member(entries[at], "inbound_nodes")) {
                     layer.calls.push_back(call_of(node, layer));
                     if (layer.class_name == "TensorFlowOpLayer")

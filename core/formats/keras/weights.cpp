@@ -202,13 +202,23 @@ public:
     /// The newer layout names a group after its layer's class, and its place among those of that class.
     void bind_by_classes(Layer& model, const std::string& group, const std::string& scope) {
         std::map<std::string, size_t> counts;
+        std::map<std::string, size_t> left;
+        for (const Layer& layer : model.layers)
+            ++left[layer.class_name];
         for (Layer& layer : model.layers) {
             const std::string name = snake_case(layer.class_name);
-            const size_t count = counts[name]++;
-            std::string own = cat(group, "layers/", name, count > 0 ? cat('_', count) : "", '/');
-            if (const auto first = by_usual_path_.lower_bound(own);
-                counts_twice_ && first != by_usual_path_.end() && first->first.starts_with(own))
-                ++counts[name];
+            const auto numbered = [&](size_t count) {
+                return cat(group, "layers/", name, count > 0 ? cat('_', count) : "", '/');
+            };
+            std::string own = numbered(counts[name]);
+            const std::string last = numbered(counts[name] + --left[layer.class_name]);
+            const bool is_repeated = !seen_.emplace(layer.class_name, layer.name).second;
+            // Later releases of Keras 2 give no number to a layer that is stored with another model. It shows in
+            // that the groups run out before the layers do.
+            if (is_repeated && !counts_twice_ && has_group(own) && !has_group(last))
+                own = last;
+            else
+                counts[name] += counts_twice_ && has_group(own) ? 2 : 1;
             for (int64_t wrapper = 0; wrapper < layer.time_axes; ++wrapper)
                 own += "layer/";
             if (layer.kind == Layer::Kind::Model)
@@ -227,6 +237,11 @@ public:
     }
 
 private:
+    bool has_group(const std::string& group) const {
+        const auto first = by_usual_path_.lower_bound(group);
+        return first != by_usual_path_.end() && first->first.starts_with(group);
+    }
+
     void bind_group(Layer& layer, const std::string& group, const std::string& path) {
         Founds all;
         for (auto entry = by_usual_path_.lower_bound(group);
@@ -295,6 +310,7 @@ private:
     std::map<std::string, const TensorData*> by_usual_path_;
     /// By class and name.
     std::map<std::pair<std::string, std::string>, const Layer*> firsts_;
+    std::set<std::pair<std::string, std::string>> seen_;
     std::set<const TensorData*> taken_;
     UniqueNames names_;
 };
@@ -321,6 +337,8 @@ std::vector<WeightRole> roles_of(const Layer& layer) {
         return {{"weight", "embeddings"}};
     if (is({"BatchNormalization", "BatchNormalizationV1", "BatchNormalizationV2", "SyncBatchNormalization"}))
         return {gamma, beta, {"mean", "moving_mean", true, "", false}, {"var", "moving_variance", true, "", false}};
+    if (is({"LayerNormalization"}) && layer.flag("rms_scaling", false))
+        return {{"scale", "gamma"}};
     if (is({"LayerNormalization", "GroupNormalization"}))
         return {gamma, beta};
     if (is({"RMSNormalization"}))
