@@ -1,12 +1,13 @@
 """TorchScript archives. Expected values are from NumPy and SOURCES.tsv."""
 
 import io
+import textwrap
 import zipfile
 
-from checkpoint_files import Storage, tensor, zip_of
+from checkpoint_files import Call, Storage, pickled, tensor, zip_of
 from harness import REFERENCE, Case, main, needs_reference
 from oracle import np, run
-from torchscript_files import CONTROL, LAYERS, forward, layers, packed_for_phones, quantized
+from torchscript_files import CONTROL, LAYERS, archive, forward, layers, packed_for_phones, quantized
 
 
 class ScriptCase(Case):
@@ -41,6 +42,36 @@ class Meanings(ScriptCase):
     def test_unpacking_tells_the_length_of_a_list(self):
         code = "a, b, = torch.split(x, 2)\nv, i = torch.max(torch.sub(b, a), 0)\nreturn torch.add(v, i)"
         self.assertEqual(self.evaluate(forward(code), np.float32([1, 2, 4, 8])), 7)
+
+    def test_a_short_axis_gives_fewer_chunks(self):
+        code = "a, b, = torch.chunk(x, 3)\nreturn torch.sub(b, a)"
+        np.testing.assert_array_equal(self.evaluate(forward(code), np.float32([1, 2, 4, 8])), [3, 6])
+
+    def test_a_traced_number_does_not_widen_integers_to_float64(self):
+        half = Storage("0", [0.5], "Double", "d")
+        head = "class Net(Module):\n  def forward(self: __torch__.Net, x: Tensor) -> Tensor:\n"
+        members = {"data.pkl": pickled(Call("__torch__.Net", state={})), "version": "10"}
+        members |= {"constants.pkl": pickled((tensor(half, []),)), "constants/0": half.content}
+        members["code/__torch__.py"] = head + "    return torch.mul(x, CONSTANTS.c0)"
+        result = self.evaluate(zip_of(members), np.int32([3]))
+        self.assertEqual((result.dtype, result[0]), (np.float32, 1.5))
+
+    def test_an_enumeration_settles_a_branch(self):
+        code = """\
+            class Sign(Enum):
+              KEEP = "+"
+              TURN = "-"
+            class Net(Module):
+              def forward(self: __torch__.Net, x: Tensor) -> Tensor:
+                if torch.eq(self.sign, __torch__.Sign.TURN):
+                  y = torch.neg(x)
+                else:
+                  y = x
+                return y"""
+        for value, expected in ("+", 2), ("-", -2):
+            sign = Call("__torch__.Sign")
+            sign.arguments = value
+            self.assertEqual(self.evaluate(archive(textwrap.dedent(code), {"sign": sign}), np.float32([2])), expected)
 
     def test_dictionaries_and_sums_of_lists(self):
         code = 'd = torch.dict()\ntorch._set_item(d, "out", torch.mul(x, torch.sum([2, 3])))\nreturn d'
@@ -120,6 +151,7 @@ class Meanings(ScriptCase):
     def test_what_is_not_known_is_not_guessed(self):
         x = np.arange(4)
         self.assertIn("view", self.evaluate(forward("_0 = torch.zero_(torch.select(x, 0, 0))\nreturn x"), x, 2))
+        self.assertIn("view", self.evaluate(forward("_0 = torch.zero_(torch.to(x, 4))\nreturn x"), x, 2))
         self.assertIn("does not read", self.evaluate(forward("return torch.relu(x, 3)"), x, 2))
         self.assertIn("before 1.7", self.evaluate(forward("return torch.div(x, 2)", version=3), x, 2))
 

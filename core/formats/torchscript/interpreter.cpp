@@ -235,6 +235,9 @@ Term Interpreter::member_of(const Term& owner, const std::string& name) {
         return constant_(size_t(integer_of_text(std::string_view(name).substr(1)).value_or(-1)));
     if (owner.kind == Kind::Name) {
         machine_.spend(owner.text.size() / 256);
+        if (const Class* named = owner.text.starts_with("__torch__.") ? code_.find_class(owner.text) : nullptr;
+            named && named->members.contains(name))
+            return constant_of(named->members.at(name));
         return {.kind = Kind::Name, .text = cat(owner.text, '.', name)};
     }
     if (owner.kind != Kind::Object)

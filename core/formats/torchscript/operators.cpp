@@ -50,6 +50,8 @@ bool gives_views(std::string_view type) {
                                 "split_with_sizes",
                                 "t",
                                 "tensor_split",
+                                "to",
+                                "type_as",
                                 "transpose",
                                 "unbind",
                                 "unflatten",
@@ -231,6 +233,26 @@ void note_old_meaning(const Machine& machine, std::string_view type, Arguments& 
         arguments.mark("has_old_integer_rule");
 }
 
+/// A trace keeps the 0.5 of `x * 0.5` as a float64 tensor, which PyTorch goes on to promote as a number.
+bool is_traced_number(const Machine& machine, std::string_view type, const Term& term) {
+    if (term.kind != Kind::Tensor || !(type == "add" || type == "sub" || type == "mul" || type == "div"))
+        return false;
+    const auto known = machine.facts.find(machine.at(term.cell).text);
+    return known != machine.facts.end() && known->first.starts_with("CONSTANTS.") &&
+           known->second->dtype == DType::Float64 && known->second->shape && known->second->shape->empty();
+}
+
+/// The code has now told how many results the node has. Others may read it as it was, so it stays.
+Terms results_counted(Machine& machine, const Step& source, size_t count) {
+    std::vector<Attr> attributes = source.spec.attributes;
+    std::erase_if(attributes, [](const Attr& attribute) { return attribute.name == kOpenList; });
+    const Step& step = machine.emit(source.spec.op->type, source.spec.inputs, std::move(attributes), count);
+    Terms items;
+    for (const std::string& output : step.spec.outputs)
+        items.push_back(machine.value(output, Sort::Tensor, source.viewed));
+    return items;
+}
+
 Term written_in_place(Machine& machine, const Term& target, Step& step) {
     static const Words keep_elements = {"detach_", "requires_grad_", "squeeze_", "t_", "transpose_", "unsqueeze_"};
     step.has_effect = true;
@@ -250,7 +272,10 @@ Term call_operator(Machine& machine, const Call& call) {
     const std::vector<const char*> names = argument_names(plain, call.arguments);
     Arguments arguments(machine);
     for (size_t at = 0; at < call.arguments.size(); ++at) {
-        arguments.add(at < names.size() ? names[at] : cat("argument_", at), call.arguments[at]);
+        Term term = call.arguments[at];
+        if (at == 1 && is_traced_number(machine, plain, term))
+            term = machine.value(machine.at(term.cell).text, Sort::Float);
+        arguments.add(at < names.size() ? names[at] : cat("argument_", at), term);
         if (at >= names.size() && call.arguments[at].kind != Kind::Tensor)
             arguments.mark(kUnreadArgument);
     }
@@ -288,6 +313,11 @@ Term call_operator(Machine& machine, const Call& call) {
 
 Terms unpacked(Machine& machine, const Term& term, size_t count) {
     if (const Terms* items = machine.items_of(term)) {
+        // A short axis gives fewer chunks than were asked for.
+        if (items->size() > count && items->front().kind == Kind::Tensor)
+            if (const Step* source = machine.producer_of(machine.at(items->front().cell).text);
+                source && source->spec.op->type.ends_with("chunk"))
+                return results_counted(machine, *source, count);
         if (items->size() != count)
             throw InvalidArgumentError(cat(count_of(items->size(), "value"), " cannot be unpacked to ", count));
         return *items;
@@ -309,13 +339,7 @@ Terms unpacked(Machine& machine, const Term& term, size_t count) {
                 call_builtin(machine, {"__getitem__", {term, Term::of_int(int64_t(at))}}).value_or(Term()));
         return items;
     }
-    // The code has now told the length of the list. Others may read the node that gives it whole, so that stays.
-    std::vector<Attr> attributes = source->spec.attributes;
-    std::erase_if(attributes, [](const Attr& attribute) { return attribute.name == kOpenList; });
-    const Step& step = machine.emit(source->spec.op->type, source->spec.inputs, std::move(attributes), count);
-    for (const std::string& output : step.spec.outputs)
-        items.push_back(machine.value(output, Sort::Tensor, source->viewed));
-    return items;
+    return results_counted(machine, *source, count);
 }
 
 } // namespace nodeglass::torchscript

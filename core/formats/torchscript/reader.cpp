@@ -185,6 +185,8 @@ private:
     Term load_object(const Pickled& value, const std::string& path, Loading& loading) {
         const std::string name(value.class_name().substr(0, 1000));
         const Class* defined = find_class(name);
+        if (defined && defined->base == "Enum")
+            return load(*value.arguments, path, loading);
         Term object = machine_.object({name, path, defined && defined->base == "Module"});
         loading.made[&value] = object;
         if (!value.state)

@@ -275,9 +275,18 @@ private:
             const Line& line = lines_[next_++];
             if (line.text.starts_with("def "))
                 defined.method_names.push_back(read_function(line, name));
+            else if (defined.base == "Enum")
+                read_member(line, defined);
             defined.has_hooks |=
                 line.text.starts_with("__forward_hooks__") || line.text.starts_with("__forward_pre_hooks__");
         }
+    }
+
+    static void read_member(const Line& line, Class& enumeration) {
+        LineParser parser(line.text);
+        const std::string name(parser.word());
+        parser.expect("=");
+        enumeration.members[name] = parser.expression();
     }
 
     static void read_parameters(const Line& head, Function& function) {

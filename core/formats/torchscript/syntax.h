@@ -85,6 +85,8 @@ struct Class {
     /// In the file's order.
     std::vector<std::string> method_names;
     bool has_hooks = false;
+    /// Of an Enum.
+    std::map<std::string, Expression> members;
 };
 
 /// By their qualified names. That of a method has its class in front.
