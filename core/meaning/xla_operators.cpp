@@ -75,6 +75,20 @@ void cube_root(Translation& t) {
     t.give(t.adapt(Mul, {root, t.adapt(Sign, {t.in(0)})}));
 }
 
+/// Out of range, XLA stops at the ends of a byte, and overflows a float8. A Cast would do the opposite of each.
+void convert_elements(Translation& t) {
+    const DType dtype = stated_dtype(t);
+    Arguments arguments = {{"to", dtype}};
+    Local x = t.in(0);
+    if ((dtype == DType::Int8 || dtype == DType::UInt8) && number_kind(t.dtype(x)) == NumberKind::Float) {
+        const double least = dtype == DType::Int8 ? -128 : 0;
+        x = t.adapt(Clip, {x, t.scalar_like(least, x), t.scalar_like(least + 255, x)});
+    }
+    if (bit_width(dtype) == 8 && number_kind(dtype) == NumberKind::Float)
+        arguments.emplace_back("saturate", false);
+    t.give(t.apply(Cast, {x}, arguments));
+}
+
 void reinterpret_bits(Translation& t) {
     if (bit_width(t.dtype(t.in(0))) != bit_width(stated_dtype(t)))
         return give_stated_types(t, "between dtypes of different widths");
@@ -202,11 +216,7 @@ OperatorRows xla_element_operators() {
              t.give(t.apply(Min, {t.apply(Max, {t.in(1), t.in(0)}), t.in(2)}));
          },
          {"min", "x", "max"}},
-        {{"convert"},
-         Cast,
-         [](Translation& t) {
-             t.give(t.apply(Cast, {t.in(0)}, {{"to", stated_dtype(t)}}));
-         }},
+        {{"convert"}, Cast, convert_elements},
         {{"bitcast_convert"}, BitCast, reinterpret_bits},
         {{"dot_general"}, MatMul, dot, two},
         math({"compare"}, compare, two),

@@ -23,6 +23,18 @@ class Modules(TextCase):
         self.assert_computes(files.CONTROL, {"x": x}, [np.exp(x), -x @ power])
         self.assertEqual(self.json("cost", self.write(files.CONTROL))["macs"], 3 * 8)
 
+    def test_a_conversion_out_of_range(self):
+        """The expected values are JAX's."""
+        text = """HloModule m
+            ENTRY main {{
+              x = f32[3] parameter(0)
+              narrow = {}[3] convert(x)
+              ROOT y = f32[3] convert(narrow)
+            }}"""
+        x = np.float32([-1000, 2.5, 1000])
+        for dtype, expected in ("s8", [-128, 2, 127]), ("u8", [0, 2, 255]), ("f8e4m3fn", [np.nan, 2.5, np.nan]):
+            self.assert_computes(text.format(dtype), {"x": x}, [expected], converts=dtype != "f8e4m3fn")
+
     def test_windows_and_slices(self):
         x, w = self.random(1, 6, 2), self.random(3, 2, 4)
         patches = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(0, 0), (0, 1), (0, 0)]), 3, 1)[:, ::2]
