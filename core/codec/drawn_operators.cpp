@@ -346,10 +346,10 @@ OperatorRows drawn_operators() {
                    {Pad, {"pad", "zeropadding"}},
                    {Gather, {"gather", "embedding"}},
                    {ScatterND, {"scatter", "scatteradd", "dynamicupdateslice"}},
-                   {Cast, {"cast", "convert", "convertelementtype", "to", "tocopy"}},
+                   {Cast, {"cast", "convert", "convertelementtype", "to", "tocopy", "rescale"}},
                    {Identity,
                     {"identity", "copy", "clone", "contiguous", "detach", "dropout", "gettupleelement", "root",
-                     "outputtensor", "hiddentensor"}}})
+                     "outputtensor", "hiddentensor", "parameter"}}})
         rows.push_back(drawn_row(types, code, drawn_move));
     return rows;
 }

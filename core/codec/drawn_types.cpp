@@ -58,7 +58,9 @@ Type tensor_type(DType dtype, std::optional<Shape> shape) {
 
 Type type_of_text(std::string_view text) {
     text = trimmed(text);
-    if (text.starts_with("tensor<") && text.ends_with('>')) {
+    // A dialect's own tensor, such as "!spirv.arm.tensor<2xi8>", is spelled alike.
+    if (const std::string_view head = text.substr(0, text.find('<'));
+        (head == "tensor" || head.ends_with(".tensor")) && text.ends_with('>')) {
         text = text.substr(text.find('<') + 1);
         text.remove_suffix(1);
         const size_t sizes = std::min(text.find_first_not_of("0123456789?*x"), text.size());

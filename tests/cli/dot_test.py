@@ -84,6 +84,12 @@ class Graphs(harness.Case):
         self.assertIn("no problems", self.call("check", path).stdout)
         self.assertEqual(self.json("cost", path)["unknown"], ["call"])
 
+    def test_the_names_within_a_fusion(self):
+        labels = {"p": "p0", "inner": "Parameter 3", "turned": "negate.4.clone.1"}
+        nodes = "".join(f'{name} [label="{label}\\nf32[2,8]"];' for name, label in labels.items())
+        info = self.json("info", self.save(f"digraph {{ {nodes} p -> inner -> turned }}"))
+        self.assertEqual((info["ops"], info["not_understood"]), ({"p0": 1, "parameter": 1, "negate": 1}, []))
+
     def test_a_name_alone_makes_no_operator(self):
         self.call("find", self.save("digraph { load -> relu }"), "family:Activation", code=1)
 

@@ -60,6 +60,11 @@ class Graphs(harness.Case):
         cost = self.json("cost", self.save({"id": "g", "nodes": nodes}))
         self.assertEqual((cost["macs"], cost["complete"]), (6 * 4 * 4 * 2 * 3 * 3, True))
 
+    def test_the_tensor_type_of_a_dialect(self):
+        port = {"id": "0", "attrs": [{"key": "tensor_shape", "value": "!spirv.arm.tensor<1x8xi8>"}]}
+        path = self.save({"id": "g", "nodes": [files.node("x", "x") | {"outputsMetadata": [port]}]})
+        self.assertEqual(self.json("shapes", path)["values"]["x"], {"dtype": "int8", "shape": [1, 8]})
+
     def test_a_line_before_the_json_is_named(self):
         path = self.save(files.plain())
         path.write_text("// A comment\n" + path.read_text())

@@ -68,9 +68,19 @@ std::string type_of(const DotGraph::Member& node, const std::vector<std::string>
     if (lines.empty())
         return type_of(node.name);
     const auto is_of_word = [](char c) { return (c >= 'a' && c <= 'z') || c == '-'; };
-    const bool names_operator =
-        result.dtype != DType::Unknown && lines.size() > 2 && std::ranges::all_of(lines[1], is_of_word);
-    return type_of(lines[names_operator ? 1 : 0]);
+    const bool is_typed = result.dtype != DType::Unknown;
+    if (is_typed && lines.size() > 2 && std::ranges::all_of(lines[1], is_of_word))
+        return type_of(lines[1]);
+    if (is_typed && lines[0].starts_with("Parameter "))
+        return "parameter";
+    // Each pass adds to a name, as in "add.4.clone.1".
+    const std::vector<std::string_view> parts = split(lines[0], '.');
+    const auto is_added = [](std::string_view part) {
+        return part == "clone" || part.starts_with("remat") || std::ranges::all_of(part, is_digit);
+    };
+    const bool is_of_xla = lines.size() > 1 && !parts[0].empty() && std::ranges::all_of(parts[0], is_of_word) &&
+                           std::all_of(parts.begin() + 1, parts.end(), is_added);
+    return type_of(is_of_xla ? parts[0] : std::string_view(lines[0]));
 }
 
 NodeSpec spec_of(const DotGraph::Member& node, std::vector<std::string> lines, OperatorPtr op,
