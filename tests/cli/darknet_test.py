@@ -72,6 +72,12 @@ class Darknet(LayerCase):
         model = self.write("m.cfg", files.config((2, 3, 3), "dropout", 'route layers="-1"'))
         self.assertIn("where a number belongs", self.call("check", model, code=None).stdout)
 
+    def test_a_key_in_capitals_is_passed_over_as_darknet_does(self):
+        model = self.write("m.cfg", "[net]\nCHANNELS=2\n[upsample]\nStride=3\n")
+        report = self.call("check", model, code=None).stdout
+        for key in "CHANNELS", "Stride":
+            self.assertIn(f'"{key}", which Darknet passes over', report)
+
     def test_real_files(self):
         self.assert_counts(SHARED / "yolo-fastest-1.1.weights", 131, 346062)
         self.assert_counts(SHARED / "yolov3.cfg", 107)

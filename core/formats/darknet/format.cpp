@@ -14,10 +14,10 @@ namespace {
 constexpr std::string_view kWeights = ".weights";
 
 bool is_config(const Source& source) {
-    const std::string head(trimmed(decode_text(std::string(source.head()))));
+    const std::string head = lowercase(trimmed(decode_text(std::string(source.head()))));
     if (!head.starts_with('#') && !head.starts_with(';') && !head.starts_with("[net"))
         return false;
-    const std::vector<Section> sections = parse_config(source.text().substr(0, 1 << 14)).sections;
+    const std::vector<Section> sections = parse_config(lowercase(source.text().substr(0, 1 << 14))).sections;
     // Other programs have a section of that name too.
     const auto is_size = [](const auto& option) {
         return option.first == "channels" || option.first == "inputs" || option.first == "subdivisions";

@@ -65,6 +65,8 @@ AttrValue value_of(const std::string& text, const AttrSchema* known) {
 class Reader {
 public:
     Reader(ReadingState& state, const Config& config) : state_(state), config_(config) {
+        for (const Section& section : config.sections)
+            warn_of_capitals(section);
         for (size_t at = 1; at < config.sections.size(); ++at) {
             state_.reading.progress.check();
             add_layer(config.sections[at]);
@@ -99,6 +101,14 @@ private:
     void warn(std::string message) {
         if (state_.model.read_problems.size() < kMaxProblems)
             state_.model.read_problems.push_back({Severity::Warning, std::move(message)});
+    }
+
+    /// Darknet has none in its keys, but for Adam's B1 and B2.
+    void warn_of_capitals(const Section& section) {
+        for (const auto& [key, text] : section.options)
+            if (key != lowercase(key) && !is_among(key, {"B1", "B2"}))
+                return warn(cat("the section at line ", section.line, " has the key ", quote(key),
+                                ", which Darknet passes over; write it in lower case"));
     }
 
     std::string result_of(int64_t index) const {
