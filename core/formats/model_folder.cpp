@@ -22,6 +22,10 @@ std::optional<size_t> rank_of(const std::string& name) {
     return rank;
 }
 
+std::string path_in(const Source& folder, const std::string& name) {
+    return platform::utf8_of(platform::path_from(folder.path()) / platform::path_from(name));
+}
+
 /// Main files come first, so that a pair is opened by its graph.
 std::vector<std::string> candidates_in(const Source& folder) {
     std::set<std::pair<size_t, std::string>> ranked;
@@ -30,7 +34,7 @@ std::vector<std::string> candidates_in(const Source& folder) {
             ranked.emplace(*rank, name);
     std::vector<std::string> paths;
     for (const auto& [rank, name] : ranked)
-        paths.push_back(platform::utf8_of(platform::path_from(folder.path()) / platform::path_from(name)));
+        paths.push_back(path_in(folder, name));
     return paths;
 }
 
@@ -88,7 +92,16 @@ FolderContent find_models_in(const Source& folder, const Progress& progress) {
     }
     if (finder.content.models.empty() && finder.content.hint.empty())
         finder.content.models = std::move(finder.archives);
-    return std::move(finder.content);
+    if (!finder.content.models.empty())
+        return std::move(finder.content);
+    // Compilers dump their graphs under this extension. Beside a model, it is that of labels and notes.
+    ModelFinder texts;
+    for (const std::string& name : folder.archive()->list()) {
+        progress.check();
+        if (lowercase(name).ends_with(".txt") && !name.starts_with('.'))
+            texts.look_at(path_in(folder, name));
+    }
+    return {std::move(texts.content.models), std::move(finder.content.hint)};
 }
 
 } // namespace nodeglass

@@ -105,6 +105,14 @@ class Folders(SourceCase):
         listing.write_text(listing.read_text().replace("weight_0", "../../../outside"))
         self.assertIn("outside", self.call("check", self.folder / "archive", code=1).stdout)
 
+    def test_a_text_file_is_looked_at_if_there_is_no_other_model(self):
+        samples.write(self.folder / "labels.txt", "cat\ndog\n")
+        dump = "HloModule m\nENTRY main {\n  x = f32[2] parameter(0)\n  ROOT y = f32[2] negate(x)\n}\n"
+        samples.write(self.folder / "module_0001.txt", dump)
+        self.assertEqual(self.json("info", self.folder)["ops"], {"negate": 1})
+        model = samples.gguf(self.folder)
+        self.assertEqual(self.summary(self.folder), self.summary(model))
+
     def test_a_folder_of_several_models_names_them(self):
         names = [make(self.folder).name for make in (samples.gguf, samples.openvino)]
         message = self.call("info", self.folder, code=2).stderr
