@@ -60,19 +60,36 @@ double Closeness::cosine() const {
     return lengths == 0 || std::isinf(largest_) ? 0 : std::clamp(product_ / lengths, -1.0, 1.0);
 }
 
+std::vector<std::pair<Sizes, Sizes>> layouts_of(const Sizes& shape, size_t rank) {
+    const auto ones = size_t(std::ranges::find_if(shape, [](int64_t size) { return size != 1; }) - shape.begin());
+    // Formats differ in how many axes of 1 come before the data: none, a batch, or a sequence too.
+    const auto first = std::ptrdiff_t(rank == shape.size() ? 1 : ones);
+    std::vector<Sizes> orders = {{}};
+    for (const bool puts_last : {true, false}) {
+        Sizes order(shape.size());
+        std::iota(order.begin(), order.end(), 0);
+        if (std::ssize(order) < first + 2)
+            break;
+        std::rotate(order.begin() + first, puts_last ? order.begin() + first + 1 : order.end() - 1, order.end());
+        if (order != orders.back())
+            orders.push_back(order);
+    }
+    std::vector<std::pair<Sizes, Sizes>> layouts;
+    for (const Sizes& order : rank + ones < shape.size() ? std::vector<Sizes>() : orders) {
+        Sizes sizes = order.empty() ? shape : in_order(shape, order);
+        sizes.insert(sizes.begin(), rank, 1);
+        layouts.emplace_back(order, Sizes(sizes.end() - std::ptrdiff_t(rank), sizes.end()));
+    }
+    return layouts;
+}
+
 std::vector<Sizes> alignments(const Sizes& before, const Sizes& after) {
     if (product_of(before) != product_of(after))
         return {};
     std::vector<Sizes> orders = {{}};
-    for (const bool puts_last : {true, false}) {
-        Sizes order(before.size());
-        std::iota(order.begin(), order.end(), 0);
-        if (order.size() < 3)
-            break;
-        std::rotate(order.begin() + 1, puts_last ? order.begin() + 2 : order.end() - 1, order.end());
-        if (in_order(before, order) == after && order != orders.back())
+    for (const auto& [order, sizes] : layouts_of(before, after.size()))
+        if (!order.empty() && sizes == after)
             orders.push_back(order);
-    }
     return orders;
 }
 
@@ -89,13 +106,14 @@ double sampled_snr(const Array& before, const Sizes& order, const Array& after) 
     // A prime, so that the samples fall on all positions of every axis.
     constexpr int64_t kStep = 1'000'000'007;
     const Sizes strides = in_order(strides_of(before.shape), order);
+    const Sizes sizes = in_order(before.shape, order);
     Closeness closeness;
     for (int64_t sample = 0; sample < std::min(kSamples, after.size()); ++sample) {
         const int64_t at = sample * kStep % after.size();
         int64_t place = order.empty() ? at : 0;
         int64_t rest = at;
-        for (size_t axis = order.size(); axis-- > 0; rest /= after.shape[axis])
-            place += rest % after.shape[axis] * strides[axis];
+        for (size_t axis = order.size(); axis-- > 0; rest /= sizes[axis])
+            place += rest % sizes[axis] * strides[axis];
         closeness.add(before.real(place), after.real(at));
     }
     return closeness.snr_db();

@@ -29,6 +29,8 @@ private:
     double largest_ = 0;
 };
 
+/// The shapes of that rank in which another model may hold a value of this shape, each after its order of the axes.
+std::vector<std::pair<Sizes, Sizes>> layouts_of(const Sizes& shape, size_t rank);
 /// The orders of an old value's axes in which it may be a new one of that shape. An empty one leaves the elements
 /// as they lie; the others put the channels first or last.
 std::vector<Sizes> alignments(const Sizes& before, const Sizes& after);

@@ -34,17 +34,9 @@ Tensor laid_out_for(const ValueData& input, const ArrayPtr& given) {
     };
     if (!input.type().shape || fits(given->shape))
         return given->to_tensor(input.name);
-    // A format may have no axis for the batch.
-    if (const Sizes& own = given->shape; !own.empty() && own[0] == 1 && fits({own.begin() + 1, own.end()}))
-        return aligned(given, {}, {own.begin() + 1, own.end()})->to_tensor(input.name);
-    for (const bool puts_last : {true, false}) {
-        Sizes sizes = given->shape;
-        if (sizes.size() < 3)
-            break;
-        std::rotate(sizes.begin() + 1, puts_last ? sizes.begin() + 2 : sizes.end() - 1, sizes.end());
+    for (const auto& [order, sizes] : layouts_of(given->shape, shape.size()))
         if (fits(sizes))
-            return aligned(given, alignments(given->shape, sizes).back(), sizes)->to_tensor(input.name);
-    }
+            return aligned(given, order, sizes)->to_tensor(input.name);
     Sizes sizes;
     for (const Dim& dim : shape)
         sizes.push_back(dim.size().value_or(1));

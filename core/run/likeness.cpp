@@ -79,6 +79,8 @@ std::vector<PortPair> pair_ports(const GraphData& before, const std::vector<Valu
 
 bool are_alike(const Type& a, const Type& b) {
     const auto same_size = [](const Dim& x, const Dim& y) { return x.size() == y.size(); };
+    if (a.kind == TypeKind::Unknown || b.kind == TypeKind::Unknown)
+        return true;
     return a.dtype == b.dtype && (!a.shape || !b.shape || std::ranges::equal(*a.shape, *b.shape, same_size));
 }
 

@@ -74,6 +74,16 @@ class CompareTest(Case):
         )
         self.assertGreater(len(result["pairs"]), 20)
 
+    def test_channels_may_be_last_behind_any_number_of_axes_of_one(self):
+        body = f"t = Reshape(x, ins) u = Transpose<perm=[0,3,1,2]>(t) {LAYERS.format(x='u').replace('y =', 'v =')}"
+        body += " w = Transpose<perm=[0,2,3,1]>(v) y = Reshape(w, outs)"
+        for ones in ([], [1], [1, 1]):
+            ins, outs = (",".join(map(str, [*ones, 8, 8, channels])) for channels in (3, 4))
+            shapes = {"ins": np.array([1, 8, 8, 3]), "outs": np.array([*ones, 8, 8, 4])}
+            new = self.model("new", f"g (float[{ins}] x) => (float[{outs}] y) {{ {body} }}", **shapes, **WEIGHTS)
+            for pair in [(self.plain(), new), (new, self.plain())]:
+                self.assertTrue(self.json("compare", *pair, "--random")["same"])
+
     def test_the_figures_are_numpys(self):
         old, new = self.plain(), self.clipping()
         inputs = random_inputs(old)
