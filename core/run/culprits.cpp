@@ -121,6 +121,35 @@ double estimated_snr(const Pairing& pairing, const ValuePair& pair) {
     return own.snr_db();
 }
 
+constexpr double kRounding = 90;
+
+/// The paired values that differ in a plain run. One that is nothing like its pair, while all that follows from it
+/// agrees, has only been given the wrong pair.
+std::set<ValueId> erring_values(const Pairing& pairing, const GraphData& after) {
+    constexpr double kUnlike = 12;
+    std::set<ValueId> erring;
+    std::set<ValueId> with_pair_below;
+    std::set<ValueId> with_error_below;
+    const std::vector<ValueId> values = values_of_a_run(after);
+    for (auto value = values.rbegin(); value != values.rend(); ++value) {
+        const auto pair = pairing.pairs.find(*value);
+        if (pair == pairing.pairs.end())
+            continue;
+        const double snr = pair->second.closeness.snr_db();
+        const bool goes_on =
+            after.value(*value).is_output || !with_pair_below.contains(*value) || with_error_below.contains(*value);
+        const bool errs = !(snr >= kRounding) && (snr >= kUnlike || goes_on);
+        if (errs)
+            erring.insert(*value);
+        for (const ValueId above : pairing.paired_above(*value)) {
+            with_pair_below.insert(above);
+            if (errs)
+                with_error_below.insert(above);
+        }
+    }
+    return erring;
+}
+
 } // namespace
 
 double made_snr(const Pairing& pairing, const ValuePair& pair) {
@@ -140,10 +169,10 @@ std::optional<Culprit> find_amplifier(const Pairing& pairing) {
 }
 
 std::vector<Culprit> find_culprits(const Pairing& pairing, const GraphData& before, const GraphData& after) {
-    constexpr double kRounding = 90;
+    const std::set<ValueId> erring = erring_values(pairing, after);
     std::vector<std::pair<double, const ValuePair*>> ranked;
     for (const auto& [value, pair] : pairing.pairs)
-        if (const double snr = made_snr(pairing, pair); snr < kRounding)
+        if (const double snr = made_snr(pairing, pair); snr < kRounding && erring.contains(value))
             ranked.emplace_back(snr, &pair);
     std::ranges::stable_sort(ranked, {}, &std::pair<double, const ValuePair*>::first);
     std::vector<Culprit> culprits;

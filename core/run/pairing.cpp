@@ -173,7 +173,13 @@ Pairing::Candidate Pairing::best_of(const std::vector<ValueId>& values, const Ar
     for (const ValueId value : values) {
         const ArrayPtr& old_value = old_values[index(value)];
         for (const Sizes& order : old_value ? alignments(old_value->shape, real.shape) : std::vector<Sizes>()) {
-            const double snr = sampled_snr(*old_value, order, real);
+            double snr = sampled_snr(*old_value, order, real);
+            // A sample misses the few elements in which a ReLU differs from the ReLU6 that it is the first step of.
+            if (snr >= kExact && snr > best.snr) {
+                Closeness whole;
+                whole.add(*aligned(old_value, order, real.shape), real);
+                snr = whole.snr_db();
+            }
             // Elements that merely lie alike in another shape must also be alike.
             const bool is_plausible = !order.empty() || old_value->shape == real.shape || snr >= kAlike;
             if (is_plausible && snr > best.snr)

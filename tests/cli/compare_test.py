@@ -84,6 +84,26 @@ class CompareTest(Case):
             for pair in [(self.plain(), new), (new, self.plain())]:
                 self.assertTrue(self.json("compare", *pair, "--random")["same"])
 
+    def test_a_step_that_differs_in_one_element_is_no_culprit(self):
+        head = "g (float[100000] x) => (float[100000] y)"
+        six = np.float32(6)
+        old = self.model("old", f"{head} {{ c = Min(x, six) r = Relu(c) y = Tanh(r) }}", six=six)
+        new = self.model("new", f"{head} {{ r = Relu(x) c = Min(r, six) y = Tanh(c) }}", six=six)
+        x = RANDOM.normal(size=100_000).astype("f")
+        x[1] = 50
+        np.save(self.folder / "x.npy", x)
+        result = self.json("compare", old, new, "--input", f"x={self.folder / 'x.npy'}")
+        self.assertEqual((result["same"], result["culprits"]), (True, []))
+
+    def test_a_difference_that_the_next_node_undoes_is_no_culprit(self):
+        head = "g (float[64] x) => (float[64] y)"
+        body = f"{head} {{ a = Mul(x, k) b = Abs(a) y = Mul(b, m) }}"
+        old = self.model("old", body, k=np.float32(2), m=np.float32(3))
+        for m, blamed in [(3, []), (4, ["y"])]:
+            new = self.model("new", body, k=np.float32(-2), m=np.float32(m))
+            result = self.json("compare", old, new, "--random", code=None)
+            self.assertEqual([culprit["node"] for culprit in result["culprits"]], blamed)
+
     def test_the_figures_are_numpys(self):
         old, new = self.plain(), self.clipping()
         inputs = random_inputs(old)
