@@ -54,10 +54,10 @@ file(GLOB apart CONFIGURE_DEPENDS fast/vectors_*.cpp formats/keras/hdf5_worker.c
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${apart} ${CMAKE_CURRENT_SOURCE_DIR}/platform/huge_pages_linux.cpp)
 share_source(data base graph ops)
-share_source(inference cost eval meaning rules shapes)
+share_source(inference cost meaning shapes)
 share_source(findings analysis diff formats search)
 share_source(rewriting rewrite simplify)
-share_source(drawing layout outline scene view)
+share_source(drawing layout scene view)
 share_source(formats/layers formats/caffe formats/coreml formats/darknet formats/keras formats/ncnn formats/paddle
              formats/tensorrt)
 share_source(formats/programs formats/checkpoint formats/dot formats/executorch formats/hlo formats/mlir formats/numpy

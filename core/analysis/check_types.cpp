@@ -39,7 +39,7 @@ bool is_suspect(const Inference& inference, const FixedBatch& fixed, OpCode code
                              (is_open || std::ranges::count(fixed.fixed, batch.size()) == 0));
 }
 
-std::string describe(const FixedBatch& fixed, const std::string& type) {
+std::string batch_message(const FixedBatch& fixed, const std::string& type) {
     const std::string start = cat(printable(type), ' ', quote(fixed.node), " hard-codes a batch size in ");
     const std::string sizes = Dims(fixed.fixed.begin(), fixed.fixed.end()).text();
     if (fixed.remedy != FixedBatch::Remedy::List)
@@ -60,7 +60,7 @@ std::vector<Problem> with_type_problems(std::vector<Problem> problems, const Inf
         for (const FixedBatch& fixed : follow_batch(model, 0, progress).fixed) {
             const Operator& op = *model->graph->node(model->graph->find_node(fixed.node).value_or(NodeId::None)).op;
             if (problems.size() < kMaxProblems && is_suspect(inference, fixed, op.code(), batch))
-                problems.push_back({Severity::Warning, describe(fixed, op.type), {}, fixed.node, {}, true});
+                problems.push_back({Severity::Warning, batch_message(fixed, op.type), {}, fixed.node, {}, true});
         }
     }
     std::ranges::stable_sort(problems, std::greater(), &Problem::severity);

@@ -18,7 +18,7 @@ bool holds_exactly(DType wide, DType narrow) {
 }
 
 /// Unknown if there is none.
-DType dtype_for(const PortSchema& port, DType given) {
+DType dtype_at_port(const PortSchema& port, DType given) {
     if (port.allows(given))
         return given;
     for (const DType wide : {DType::Int32, DType::Int64, DType::Float32, DType::Float64})
@@ -89,7 +89,7 @@ void Draft::fit_group(const OpSchema& schema, int group) {
     }
     if (ports.empty())
         return;
-    const DType taken = dtype_for(*port_at(schema.inputs, ports[0]), common);
+    const DType taken = dtype_at_port(*port_at(schema.inputs, ports[0]), common);
     if (taken == DType::Unknown)
         refuse(cat("it takes no ", to_string(common), " there"));
     for (const size_t port : ports)

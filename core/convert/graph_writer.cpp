@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kCellClip = "__cell_clip";
 
-[[noreturn]] void refuse(const std::string& reason) {
+[[noreturn]] void refuse_writing(const std::string& reason) {
     throw InvalidArgumentError(reason);
 }
 
@@ -85,7 +85,7 @@ ValueId GraphWriter::add_weight(const Tensor& tensor, const std::string& name) {
         return rewriter_.add_constant(free_name(name),
                                       Tensor({{}, tensor.dtype(), tensor.shape(), tensor.data().storage}));
     if (!is_state)
-        refuse(cat("the weight ", quote(name), " has no values: ", tensor.absence()));
+        refuse_writing(cat("the weight ", quote(name), " has no values: ", tensor.absence()));
     Array zeros(tensor.dtype(), tensor.shape());
     if (const Quantization* scales = tensor.quantization(); scales && !scales->zero_points.empty())
         std::ranges::fill(zeros.integers, scales->zero_points.front());
@@ -96,7 +96,7 @@ ValueId GraphWriter::add_weight(const Tensor& tensor, const std::string& name) {
 Values GraphWriter::write(const GraphPath& path, const Values& inputs) {
     const GraphDataPtr found = writing_.inference.model()->find_graph(path);
     if (!found || found->inputs.size() > inputs.size())
-        refuse("its body does not fit it");
+        refuse_writing("its body does not fit it");
     const GraphData& graph = *found;
     Values values(graph.value_count(), ValueId::None);
     for (size_t at = 0; at < graph.inputs.size(); ++at)
@@ -137,7 +137,7 @@ Values GraphWriter::write_node(const GraphPath& path, const GraphData& graph, No
     const Facts& facts = writing_.inference.facts(path);
     Source source{path, node, meaning_of(graph, id, facts), std::move(operands)};
     if (node.op->schema->has_effect)
-        refuse("it keeps a state from run to run");
+        refuse_writing("it keeps a state from run to run");
     const bool lacks_operand = !std::ranges::equal(node.inputs, source.values, [](ValueId old, ValueId value) {
         return old == ValueId::None || value != ValueId::None;
     });
@@ -146,10 +146,10 @@ Values GraphWriter::write_node(const GraphPath& path, const GraphData& graph, No
         source.meaning.state != Meaning::State::TypesOnly)
         return {};
     if (source.meaning.state != Meaning::State::Complete || source.meaning.withholds_values)
-        refuse(source.meaning.reason.empty() ? "Nodeglass cannot compute it"
-                                             : cat("Nodeglass cannot compute it ", source.meaning.reason));
+        refuse_writing(source.meaning.reason.empty() ? "Nodeglass cannot compute it"
+                                                     : cat("Nodeglass cannot compute it ", source.meaning.reason));
     if (lacks_operand)
-        refuse("nothing produces one of its operands");
+        refuse_writing("nothing produces one of its operands");
 
     const size_t first_new = rewriter_.graph().value_count();
     source.values.resize(source.meaning.local_count(), ValueId::None);
@@ -163,7 +163,7 @@ Values GraphWriter::write_node(const GraphPath& path, const GraphData& graph, No
             continue;
         results[port] = is_plain ? value_of(source, source.meaning.results[port]) : results[port];
         if (results[port] == ValueId::None && is_plain)
-            refuse(cat("Nodeglass cannot compute its result ", quote(graph.value(old).name)));
+            refuse_writing(cat("Nodeglass cannot compute its result ", quote(graph.value(old).name)));
         if (results[port] == ValueId::None || index(results[port]) < first_new ||
             rewriter_.graph().value(results[port]).tensor)
             continue;
@@ -178,7 +178,7 @@ Values GraphWriter::write_node(const GraphPath& path, const GraphData& graph, No
 void GraphWriter::write_operation(Source& source, const Operation& operation) {
     const NodeData& meant = *operation.node;
     if (!meant.op->domain.empty())
-        refuse(cat("it means ", meant.op->type, ", which is no standard operator"));
+        refuse_writing(cat("it means ", meant.op->type, ", which is no standard operator"));
     Composer parts = composer(source.node.name);
     std::vector<Attr> attributes = meant.attributes;
     std::erase_if(attributes, [](const Attr& attribute) { return attribute.name == kCellClip; });
@@ -235,7 +235,7 @@ ValueId GraphWriter::value_of(Source& source, Local local) {
     else if (constant->elements)
         value = computed_elements(parts, *constant);
     else
-        refuse("the file does not hold all that it computes with");
+        refuse_writing("the file does not hold all that it computes with");
     return value;
 }
 

@@ -12,7 +12,7 @@
 namespace nodeglass {
 namespace {
 
-void note(NodeChange& change, const char* aspect, Difference difference) {
+void note_difference(NodeChange& change, const char* aspect, Difference difference) {
     if (std::ranges::count(change.aspects, aspect) == 0)
         change.aspects.emplace_back(aspect);
     const std::string& subject = difference.subject;
@@ -21,8 +21,8 @@ void note(NodeChange& change, const char* aspect, Difference difference) {
     change.differences.push_back(std::move(difference));
 }
 
-void note(NodeChange& change, const char* aspect, const std::string& subject, std::string text) {
-    note(change, aspect, Difference{subject, {std::move(text)}});
+void note_difference(NodeChange& change, const char* aspect, const std::string& subject, std::string text) {
+    note_difference(change, aspect, Difference{subject, {std::move(text)}});
 }
 
 void compare_attributes(const NodeData& before, const NodeData& after, NodeChange& change) {
@@ -40,14 +40,14 @@ void compare_attributes(const NodeData& before, const NodeData& after, NodeChang
     for (const auto& [name, values] : both)
         if (hash_of(values.first) != hash_of(values.second) &&
             (before.find_attribute(name) || after.find_attribute(name)))
-            note(change, "attribute", name, cat(text(values.first), " → ", text(values.second)));
+            note_difference(change, "attribute", name, cat(text(values.first), " → ", text(values.second)));
 }
 
 /// Only what both declare can differ, unless it is an input's.
 void compare_types(const Type& before, const Type& after, bool is_input, NodeChange& change) {
     if (before.dtype != after.dtype &&
         (is_input || (before.dtype != DType::Unknown && after.dtype != DType::Unknown)))
-        note(change, "dtype", {}, cat(to_string(before.dtype), " → ", to_string(after.dtype)));
+        note_difference(change, "dtype", {}, cat(to_string(before.dtype), " → ", to_string(after.dtype)));
     // Exporters number the symbols that they make up anew each time.
     const auto is_alike = [is_input](const Dim& a, const Dim& b) {
         return a == b || (!is_input && (!a.size() || !b.size()));
@@ -55,7 +55,7 @@ void compare_types(const Type& before, const Type& after, bool is_input, NodeCha
     const bool differs = before.shape && after.shape ? !std::ranges::equal(*before.shape, *after.shape, is_alike)
                                                      : is_input && before.shape != after.shape;
     if (differs || (is_input && before.dtype == after.dtype && before != after))
-        note(change, "shape", {}, cat(to_string(before), " → ", to_string(after)));
+        note_difference(change, "shape", {}, cat(to_string(before), " → ", to_string(after)));
 }
 
 void add_distance(std::vector<std::string>& parts, const Distance& distance) {
@@ -144,7 +144,7 @@ bool GraphDiff::compare_weights(const Tensor& before, const Tensor& after, const
                                 NodeChange& change) {
     if (const std::optional<std::string> was = setting_text(before), is = setting_text(after); was && is) {
         if (was != is)
-            note(change, "attribute", slot, cat(*was, " → ", *is));
+            note_difference(change, "attribute", slot, cat(*was, " → ", *is));
         return was == is;
     }
     // Constants have no names to tell them apart.
@@ -152,7 +152,7 @@ bool GraphDiff::compare_weights(const Tensor& before, const Tensor& after, const
     if (const auto known = is_named ? compared_.find({before.name(), after.name()}) : compared_.end();
         known != compared_.end()) {
         if (!known->second.empty())
-            note(change, "weights", {slot, known->second});
+            note_difference(change, "weights", {slot, known->second});
         return known->second.empty();
     }
     const bool fits = before.shape() == after.shape();
@@ -176,7 +176,7 @@ bool GraphDiff::compare_weights(const Tensor& before, const Tensor& after, const
     const std::string node = change.after.value_or(NodeAddress()).node;
     diff_.weights.push_back({before.name().empty() ? change.before.value_or(NodeAddress()).node : before.name(),
                              after.name().empty() ? node : after.name(), node, distance, join(parts, ", ")});
-    note(change, "weights", {slot, parts});
+    note_difference(change, "weights", {slot, parts});
     return false;
 }
 
@@ -213,14 +213,14 @@ void GraphDiff::compare_operands(const NodeData& before, const NodeData& after, 
         if (ours && theirs)
             compare_weights(*ours, *theirs, slot(), change);
         else if (has_both ? !is_same_source(a, b) : a != b)
-            note(change, "wiring", slot(), cat(name(*old_, a), " → ", name(*new_, b)));
+            note_difference(change, "wiring", slot(), cat(name(*old_, a), " → ", name(*new_, b)));
     }
     std::set<NodeId> waits;
     for (const NodeId earlier : before.details().control_dependencies)
         waits.insert(matching_.new_of_old[index(earlier)]);
     if (const std::vector<NodeId>& now = after.details().control_dependencies;
         waits != std::set(now.begin(), now.end()))
-        note(change, "wiring", {}, "its control dependencies");
+        note_difference(change, "wiring", {}, "its control dependencies");
 }
 
 NodeChange GraphDiff::compare_nodes(NodeId before, NodeId after, bool follows_change) {
@@ -229,9 +229,9 @@ NodeChange GraphDiff::compare_nodes(NodeId before, NodeId after, bool follows_ch
     NodeChange change{NodeAddress{old_path_, a.name}, NodeAddress{new_path_, b.name}};
     change.is_renamed = a.name != b.name && !(is_generated(a) && a.details().file_name == b.details().file_name);
     if (a.op->type != b.op->type || (a.op->domain != b.op->domain && &dialect_of(*a.op) == &dialect_of(*b.op)))
-        note(change, "operator", {},
-             a.op->type != b.op->type ? cat(a.op->type, " → ", b.op->type)
-                                      : cat("domain ", quote(a.op->domain), " → ", quote(b.op->domain)));
+        note_difference(change, "operator", {},
+                        a.op->type != b.op->type ? cat(a.op->type, " → ", b.op->type)
+                                                 : cat("domain ", quote(a.op->domain), " → ", quote(b.op->domain)));
     compare_attributes(a, b, change);
     compare_operands(a, b, change);
     for (const BoundTensor& ours : a.details().tensors)
@@ -253,7 +253,7 @@ NodeChange GraphDiff::compare_nodes(NodeId before, NodeId after, bool follows_ch
             compare_types(old_->value(a.outputs[port]).type(), new_->value(b.outputs[port]).type(),
                           a.is_input() && !outer_, change);
     if (!std::ranges::is_permutation(a.details().bodies, b.details().bodies, {}, &BodyData::name, &BodyData::name))
-        note(change, "body", {}, "it has other bodies");
+        note_difference(change, "body", {}, "it has other bodies");
     return change;
 }
 

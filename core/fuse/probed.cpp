@@ -153,7 +153,7 @@ ArrayPtr in_shape(const ArrayPtr& array, const Sizes& shape) {
     return std::make_shared<const Array>(std::move(reshaped));
 }
 
-ValueId operand_for(Composer& parts, const Weight& affine, const ArrayPtr& wanted) {
+ValueId affine_operand(Composer& parts, const Weight& affine, const ArrayPtr& wanted) {
     if (!wanted || (affine.array && affine.array->shape == wanted->shape))
         return affine.value;
     return parts.constant(wanted->to_tensor("weight"));
@@ -189,8 +189,8 @@ std::optional<Proposal> propose_norm(const Rewriter& rewriter, const ModelPart& 
         if (epsilon >= 0 && holds_at(1) && holds_at(20) && holds_at(std::max(std::sqrt(epsilon), least)))
             return Proposal{type, is_rms ? 23 : 17, part.output, [=, input = part.input](Composer& parts) {
                                 return parts.add(type,
-                                                 {input, operand_for(parts, guess.scale, scale),
-                                                  operand_for(parts, guess.shift, shift)},
+                                                 {input, affine_operand(parts, guess.scale, scale),
+                                                  affine_operand(parts, guess.shift, shift)},
                                                  attributes);
                             }};
     }

@@ -4,7 +4,7 @@ namespace nodeglass {
 namespace {
 
 bool are_alike_around_graph(const ModelData& a, const ModelData& b) {
-    return a.path == b.path && a.dialect == b.dialect && a.opsets == b.opsets &&
+    return a.path == b.path && a.format == b.format && a.opsets == b.opsets &&
            a.format_version == b.format_version && a.functions == b.functions &&
            a.symbol_ranges == b.symbol_ranges && a.metadata == b.metadata && a.incomplete == b.incomplete &&
            a.read_problems.size() == b.read_problems.size();

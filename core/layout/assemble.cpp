@@ -14,7 +14,7 @@ double reach_of(const Placed& box) {
 }
 
 /// Sets the bands from 0, and moves the placement to start at 0. Returns the size.
-Point measure(const State& state, Component& component) {
+Point set_bands(const State& state, Component& component) {
     constexpr double kGap = 24;
     constexpr double kBorderGap = 8;
     constexpr double kWidestGap = 110;
@@ -141,7 +141,7 @@ void assemble(State& state, Frame& frame) {
     std::vector<Point> sizes;
     sizes.reserve(frame.components.size());
     for (Component& component : frame.components) {
-        sizes.push_back(measure(state, component));
+        sizes.push_back(set_bands(state, component));
         if (state.request.longest_column > 0)
             sizes.back() = wrap(state, frame, component, sizes.back());
     }

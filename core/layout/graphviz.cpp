@@ -16,7 +16,7 @@ namespace {
 constexpr double kPointsPerInch = 72;
 
 /// Graphviz declares strings that it only reads without const.
-char* text(const char* constant) {
+char* writable(const char* constant) {
     return const_cast<char*>(constant);
 }
 
@@ -32,15 +32,15 @@ port offset_port(node_t* node, char* name, char* /*compass*/) {
 }
 
 Agraph_t* open_graph() {
-    Agraph_t* graph = agopen(text("piece"), Agdirected, nullptr);
+    Agraph_t* graph = agopen(writable("piece"), Agdirected, nullptr);
     const std::string separation = std::to_string(Piece::kSeparation / kPointsPerInch);
-    agattr(graph, AGRAPH, text("nodesep"), text(separation.c_str()));
-    agattr(graph, AGRAPH, text("splines"), text("none"));
+    agattr(graph, AGRAPH, writable("nodesep"), writable(separation.c_str()));
+    agattr(graph, AGRAPH, writable("splines"), writable("none"));
     // The older ranking tidies up in time that is quadratic in the edges.
-    agattr(graph, AGRAPH, text("newrank"), text("true"));
-    agattr(graph, AGNODE, text("shape"), text("box"));
-    agattr(graph, AGNODE, text("label"), text(""));
-    agattr(graph, AGNODE, text("fixedsize"), text("true"));
+    agattr(graph, AGRAPH, writable("newrank"), writable("true"));
+    agattr(graph, AGNODE, writable("shape"), writable("box"));
+    agattr(graph, AGNODE, writable("label"), writable(""));
+    agattr(graph, AGNODE, writable("fixedsize"), writable("true"));
     return graph;
 }
 
@@ -68,12 +68,12 @@ Placement place_with_dot(const Piece& piece) {
     static GVC_t* const context = make_context();
     Agraph_t* graph = open_graph();
     const auto set = [](void* object, Agsym_t* attribute, auto value) {
-        agxset(object, attribute, text(std::to_string(value).c_str()));
+        agxset(object, attribute, writable(std::to_string(value).c_str()));
     };
-    Agsym_t* width = agattr(graph, AGNODE, text("width"), text("1"));
-    Agsym_t* weight = agattr(graph, AGEDGE, text("weight"), text("1"));
-    Agsym_t* tail_port = agattr(graph, AGEDGE, text("tailport"), text(""));
-    Agsym_t* head_port = agattr(graph, AGEDGE, text("headport"), text(""));
+    Agsym_t* width = agattr(graph, AGNODE, writable("width"), writable("1"));
+    Agsym_t* weight = agattr(graph, AGEDGE, writable("weight"), writable("1"));
+    Agsym_t* tail_port = agattr(graph, AGEDGE, writable("tailport"), writable(""));
+    Agsym_t* head_port = agattr(graph, AGEDGE, writable("headport"), writable(""));
 
     std::vector<Agnode_t*> nodes;
     for (const Piece::Vertex& vertex : piece.vertices) {

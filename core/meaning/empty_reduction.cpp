@@ -44,7 +44,7 @@ std::optional<Scalar> scalar_of(Neutral neutral, DType dtype) {
 }
 
 /// Its results hold the elements of its first operand.
-bool only_moves(const Operation& operation) {
+bool is_only_a_move(const Operation& operation) {
     constexpr OpCode kMoves[] = {OpCode::Identity, OpCode::Cast,      OpCode::Reshape,
                                  OpCode::Squeeze,  OpCode::Unsqueeze, OpCode::Transpose};
     return operation.is_adapter || std::ranges::count(kMoves, operation.code()) > 0;
@@ -64,7 +64,7 @@ Reduction last_operation(const GraphData& graph, NodeId id, const std::vector<Fa
     Meaning meaning = meaning_of(graph, id, facts);
     if (meaning.state != Meaning::State::Complete)
         return found;
-    const auto last = std::find_if_not(meaning.operations.rbegin(), meaning.operations.rend(), only_moves);
+    const auto last = std::find_if_not(meaning.operations.rbegin(), meaning.operations.rend(), is_only_a_move);
     if (last == meaning.operations.rend())
         return found;
     found.code = last->code();

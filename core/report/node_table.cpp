@@ -42,7 +42,7 @@ Total total_in(const NodeTable& table, NodeId id, int column) {
     }
 }
 
-double number_in(const NodeTable& table, NodeId id, int column) {
+double number_in_cell(const NodeTable& table, NodeId id, int column) {
     const std::span<const double> numbers =
         table.overlay->numbers(table.path, size_t(column - NodeTable::FixedColumns));
     return index(id) < numbers.size() ? numbers[index(id)] : std::nan("");
@@ -61,13 +61,14 @@ std::string NodeTable::title(int column) const {
 
 std::string NodeTable::text(NodeId node, int column) const {
     if (column >= FixedColumns)
-        return overlay->text(number_in(*this, node, column), size_t(column - FixedColumns));
+        return overlay->text(number_in_cell(*this, node, column), size_t(column - FixedColumns));
     return column <= Operator ? exact_text(node, column) : total_in(*this, node, column).figure_text();
 }
 
 std::string NodeTable::exact_text(NodeId node, int column) const {
     if (column >= FixedColumns)
-        return std::isnan(number_in(*this, node, column)) ? "" : format_number(number_in(*this, node, column));
+        return std::isnan(number_in_cell(*this, node, column)) ? ""
+                                                               : format_number(number_in_cell(*this, node, column));
     if (column <= Operator)
         return std::string(word_in(graph->node(node), column));
     const Total total = total_in(*this, node, column);
@@ -81,7 +82,7 @@ std::vector<NodeId> NodeTable::sorted(std::vector<NodeId> nodes, int column, boo
         progress.check();
         const double number = column <= Operator      ? 0
                               : column < FixedColumns ? estimate(total_in(*this, id, column).sum)
-                                                      : number_in(*this, id, column);
+                                                      : number_in_cell(*this, id, column);
         // Nodes without a number come last either way.
         keys[index(id)] = {std::isnan(number) ? (ascending ? HUGE_VAL : -HUGE_VAL) : number,
                            column <= Operator ? word_in(graph->node(id), column) : ""};

@@ -12,7 +12,7 @@
 namespace nodeglass {
 namespace {
 
-ValueId scaled(Expansion& parts, ValueId x, double factor) {
+ValueId times_number(Expansion& parts, ValueId x, double factor) {
     return factor == 1 ? x : parts.add("Mul", {x, parts.scalar(factor)});
 }
 
@@ -69,10 +69,10 @@ ValueId as_multiplied(Expansion& parts, size_t port, bool moves_batch, bool is_t
 void matmul(Expansion& parts) {
     const ValueId a = as_multiplied(parts, 0, parts.flag("transBatchA"), parts.flag("transA"));
     const ValueId b = as_multiplied(parts, 1, parts.flag("transBatchB"), parts.flag("transB"));
-    ValueId y = scaled(parts, parts.add("MatMul", {a, b}), parts.real("alpha", 1));
+    ValueId y = times_number(parts, parts.add("MatMul", {a, b}), parts.real("alpha", 1));
     // With a beta of 0 the operand is not read, even if it is not finite.
     if (parts.has(2) && parts.real("beta", 1) != 0)
-        y = parts.add("Add", {y, scaled(parts, parts.in(2), parts.real("beta", 1))});
+        y = parts.add("Add", {y, times_number(parts, parts.in(2), parts.real("beta", 1))});
     parts.give(0, activated(parts, y));
 }
 
@@ -82,12 +82,12 @@ void gelu(Expansion& parts) {
     ValueId curve = ValueId::None;
     if (parts.code() == OpCode::FastGelu || parts.text("approximate") == "tanh") {
         const ValueId cube = parts.add("Pow", {x, parts.scalar(3)});
-        curve = parts.add("Tanh", {scaled(parts, parts.add("Add", {x, scaled(parts, cube, kCubic)}),
-                                          std::sqrt(2 / std::numbers::pi))});
+        curve = parts.add("Tanh", {times_number(parts, parts.add("Add", {x, times_number(parts, cube, kCubic)}),
+                                                std::sqrt(2 / std::numbers::pi))});
     } else {
         curve = parts.add("Erf", {parts.add("Div", {x, parts.scalar(std::numbers::sqrt2)})});
     }
-    parts.give(0, scaled(parts, parts.add("Mul", {x, parts.add("Add", {curve, parts.scalar(1)})}), 0.5));
+    parts.give(0, times_number(parts, parts.add("Mul", {x, parts.add("Add", {curve, parts.scalar(1)})}), 0.5));
 }
 
 /// x times a gate of x.
@@ -96,7 +96,7 @@ void gated(Expansion& parts) {
     const ValueId gate =
         parts.code() == OpCode::HardSwish ? parts.add("HardSigmoid", {x}, {{"alpha", 1.0 / 6}, {"beta", 0.5}})
         : parts.code() == OpCode::Mish    ? parts.add("Tanh", {parts.add("Softplus", {x})})
-                                          : parts.add("Sigmoid", {scaled(parts, x, parts.real("alpha", 1))});
+                                          : parts.add("Sigmoid", {times_number(parts, x, parts.real("alpha", 1))});
     parts.give(0, parts.add("Mul", {x, gate}));
 }
 
@@ -207,7 +207,7 @@ void cast_like(Expansion& parts) {
 
 void celu(Expansion& parts) {
     const double alpha = parts.real("alpha");
-    parts.give(0, scaled(parts, parts.add("Elu", {scaled(parts, parts.in(0), 1 / alpha)}), alpha));
+    parts.give(0, times_number(parts, parts.add("Elu", {times_number(parts, parts.in(0), 1 / alpha)}), alpha));
 }
 
 void fill(Expansion& parts) {

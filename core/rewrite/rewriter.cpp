@@ -17,7 +17,7 @@ namespace {
 constexpr uint64_t kMostNumbers = 1 << 16;
 
 /// A little less than its record in a file takes.
-int64_t bytes_of(const GraphData& graph, const NodeData& node) {
+int64_t bytes_held_by(const GraphData& graph, const NodeData& node) {
     size_t bytes = node.op->type.size() + (node.details().file_name ? 0 : node.name.size());
     for (const std::vector<ValueId>* values : {&node.inputs, &node.outputs})
         for (const ValueId value : *values)
@@ -25,7 +25,7 @@ int64_t bytes_of(const GraphData& graph, const NodeData& node) {
     return int64_t(bytes);
 }
 
-int64_t bytes_of(const ValueData& weight) {
+int64_t bytes_held_by(const ValueData& weight) {
     constexpr size_t kRecord = 12;
     return int64_t(weight.name.size() + kRecord + (weight.tensor ? weight.tensor->byte_size() : 0));
 }
@@ -241,7 +241,7 @@ NodeId Rewriter::add_node(const std::string& name, OperatorPtr op, const std::ve
     editor_.edit(id).attributes = std::move(attributes);
     for (size_t port = 0; port < results; ++port)
         editor_.add_result(id, editor_.add_value(editor_.free_value_name(cat(node(id).name, infix, port))));
-    context_.saved -= bytes_of(graph(), node(id));
+    context_.saved -= bytes_held_by(graph(), node(id));
     infer(id);
     return id;
 }
@@ -269,7 +269,7 @@ ValueId Rewriter::add_constant(const std::string& name, const Tensor& tensor) {
         editor_.add_result(holder, id);
     }
     learn(id, shared(Fact::of(tensor)));
-    context_.saved -= bytes_of(graph().value(id));
+    context_.saved -= bytes_held_by(graph().value(id));
     return id;
 }
 
@@ -295,7 +295,7 @@ void Rewriter::set_weight(NodeId id, size_t port, const Tensor& tensor, const st
 void Rewriter::skip(NodeId id, ValueId source) {
     const std::vector<ValueId> operands = node(id).inputs;
     hand_on(editor_, id, {producer(source)});
-    context_.saved += bytes_of(graph(), node(id));
+    context_.saved += bytes_held_by(graph(), node(id));
     editor_.set_inputs(id, {});
     editor_.take_over(source, result(id));
     editor_.remove({id});
@@ -395,7 +395,7 @@ void Rewriter::turn_into_weights(NodeId id, const std::vector<Tensor>& tensors) 
         editor_.edit(results[port]).origin = ValueOrigin::Constant;
         editor_.set_tensor(results[port], tensors[port].renamed(graph().value(results[port]).name));
         learn(results[port], shared(Fact::of(tensors[port])));
-        context_.saved -= was_constant ? 0 : bytes_of(graph().value(results[port]));
+        context_.saved -= was_constant ? 0 : bytes_held_by(graph().value(results[port]));
     }
     release(operands);
     ++context_.changes;
@@ -411,7 +411,7 @@ bool Rewriter::is_unread(NodeId id) const {
 std::vector<ValueId> Rewriter::remove(NodeId id) {
     std::vector<ValueId> operands;
     graph().for_each_read(id, [&operands](ValueId read, uint32_t) { operands.push_back(read); });
-    context_.saved += bytes_of(graph(), node(id));
+    context_.saved += bytes_held_by(graph(), node(id));
     hand_on(editor_, id, {});
     editor_.remove({id});
     return operands;
@@ -425,7 +425,7 @@ void Rewriter::release(std::vector<ValueId> values) {
             continue;
         const NodeId maker = producer(id);
         if (graph().value(id).origin == ValueOrigin::Constant && !is_default(id)) {
-            context_.saved += bytes_of(graph().value(id));
+            context_.saved += bytes_held_by(graph().value(id));
             editor_.remove(id);
         } else if (maker != NodeId::None && is_unread(maker)) {
             std::ranges::copy(remove(maker), std::back_inserter(values));

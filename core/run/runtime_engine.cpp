@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::string_view kProviderEnding = "ExecutionProvider";
 
-std::string short_name(const std::string& provider) {
+std::string short_provider_name(const std::string& provider) {
     return provider.substr(0, lowercase(provider).find(lowercase(kProviderEnding)));
 }
 
@@ -73,17 +73,18 @@ public:
         : model_(std::move(model)), choice_(std::move(choice)), progress_(progress),
           worker_(choice_.patience, progress) {
         const std::vector<std::string>& known = worker_.providers();
-        const auto found = std::ranges::find(known, lowercase(short_name(choice_.provider)),
-                                             [](const std::string& name) { return lowercase(short_name(name)); });
+        const auto found =
+            std::ranges::find(known, lowercase(short_provider_name(choice_.provider)),
+                              [](const std::string& name) { return lowercase(short_provider_name(name)); });
         if (found == known.end())
             throw InvalidArgumentError(cat("this ONNX Runtime has no provider ", quote(choice_.provider),
-                                           "; it has ", join(known, ", ", short_name)));
+                                           "; it has ", join(known, ", ", short_provider_name)));
         choice_.provider = *found;
     }
 
     std::string title() const override {
-        return cat("ONNX Runtime ", worker_.version(), " on ", short_name(choice_.provider), ", optimisation ",
-                   choice_.optimization);
+        return cat("ONNX Runtime ", worker_.version(), " on ", short_provider_name(choice_.provider),
+                   ", optimisation ", choice_.optimization);
     }
 
     void run(const Feeds& feeds, const std::vector<ValueId>& wanted, const Visitor& visit,

@@ -12,7 +12,7 @@ namespace nodeglass {
 namespace {
 
 template <class Number>
-Number number_in(std::string_view text, int base = 10) {
+Number parsed_number(std::string_view text, int base = 10) {
     Number number = 0;
     std::from_chars(text.data(), text.data() + text.size(), number, base);
     return number;
@@ -27,14 +27,14 @@ Runtime parse_table(std::string_view text) {
             continue;
         const std::vector<std::string_view> cells = split(line, '\t');
         if (runtime.title.empty()) {
-            runtime = {std::string(cells[0]), number_in<int64_t>(cells[1]), number_in<int64_t>(cells[2])};
+            runtime = {std::string(cells[0]), parsed_number<int64_t>(cells[1]), parsed_number<int64_t>(cells[2])};
             continue;
         }
-        Runtime::Kernel kernel{number_in<int64_t>(cells[First]), number_in<int64_t>(cells[Last])};
+        Runtime::Kernel kernel{parsed_number<int64_t>(cells[First]), parsed_number<int64_t>(cells[Last])};
         for (const std::string_view port : split(cells[Ports], ' '))
             if (const size_t equals = port.find('='); equals != std::string_view::npos)
-                kernel.ports.push_back({port[0] == 'o', number_in<size_t>(port.substr(1)),
-                                        number_in<uint64_t>(port.substr(equals + 1), kHexadecimal)});
+                kernel.ports.push_back({port[0] == 'o', parsed_number<size_t>(port.substr(1)),
+                                        parsed_number<uint64_t>(port.substr(equals + 1), kHexadecimal)});
         runtime.kernels[Runtime::key_of(cells[Domain], cells[Type])].push_back(std::move(kernel));
     }
     return runtime;

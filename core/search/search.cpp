@@ -27,7 +27,7 @@ void add_type(std::string& text, const Type& type) {
 /// The words of inferred types, which are few and slow to spell.
 using TypeWords = std::unordered_map<const Fact*, std::string>;
 
-void add_value(std::string& text, const ValueData& value, const Fact& fact, TypeWords& words) {
+void add_words_of_value(std::string& text, const ValueData& value, const Fact& fact, TypeWords& words) {
     add_line(text, value.name);
     for (const std::string& alias : value.declarations().aliases)
         add_line(text, alias);
@@ -39,8 +39,8 @@ void add_value(std::string& text, const ValueData& value, const Fact& fact, Type
     text += known->second;
 }
 
-void add_node(std::string& text, const GraphData& graph, const NodeData& node, const Facts& facts,
-              TypeWords& words) {
+void add_words_of_node(std::string& text, const GraphData& graph, const NodeData& node, const Facts& facts,
+                       TypeWords& words) {
     constexpr size_t kMostEntries = 64;
     add_line(text, node.name);
     add_line(text, node.op->type);
@@ -55,10 +55,10 @@ void add_node(std::string& text, const GraphData& graph, const NodeData& node, c
     // A value is found at its producer, and one that has none at its readers.
     for (const ValueId output : node.outputs)
         if (output != ValueId::None)
-            add_value(text, graph.value(output), fact_at(facts, output), words);
+            add_words_of_value(text, graph.value(output), fact_at(facts, output), words);
     for (const ValueId input : node.inputs)
         if (input != ValueId::None && graph.value(input).producer == NodeId::None)
-            add_value(text, graph.value(input), fact_at(facts, input), words);
+            add_words_of_value(text, graph.value(input), fact_at(facts, input), words);
 }
 
 void add_attribute_names(std::set<std::string>& names, const Operator& op) {
@@ -98,7 +98,7 @@ SearchIndex::SearchIndex(const ModelData& model, const Progress& progress, Infer
         for (const NodeId id : graph->node_ids()) {
             progress.check();
             const NodeData& node = graph->node(id);
-            add_node(text_, *graph, node, facts, words);
+            add_words_of_node(text_, *graph, node, facts, words);
             ends_.push_back(text_.size());
             if (operators.insert(node.op.get()).second)
                 add_attribute_names(attribute_names_, *node.op);

@@ -8,7 +8,7 @@
 namespace nodeglass {
 namespace {
 
-uint64_t hash_of(const Fact& fact) {
+uint64_t key_hash(const Fact& fact) {
     uint64_t hash = mix(uint64_t(fact.kind), uint64_t(fact.dtype));
     for (const std::optional<Dims>* dims : {&fact.shape, &fact.elements})
         for (const Expr& size : *dims ? std::span<const Expr>(**dims) : std::span<const Expr>())
@@ -18,7 +18,7 @@ uint64_t hash_of(const Fact& fact) {
     return hash;
 }
 
-uint64_t hash_of(const NodeData& node, const std::vector<FactPtr>& operands) {
+uint64_t key_hash(const NodeData& node, const std::vector<FactPtr>& operands) {
     uint64_t hash = mix(std::bit_cast<uintptr_t>(node.op.get()), node.outputs.size());
     for (const Attr& attribute : node.attributes)
         hash = mix(hash, hash_of(attribute.value));
@@ -32,7 +32,7 @@ uint64_t hash_of(const NodeData& node, const std::vector<FactPtr>& operands) {
 FactPtr Memo::intern(Fact fact) {
     // Facts that differ only in what the hash leaves out would make a long list.
     constexpr size_t kMostAlike = 8;
-    const uint64_t hash = hash_of(fact);
+    const uint64_t hash = key_hash(fact);
     size_t alike = 0;
     for (auto [known, end] = facts_.equal_range(hash); known != end; ++known, ++alike)
         if (*known->second == fact)
@@ -67,7 +67,7 @@ FactPtr Memo::intern(const Tensor& tensor) {
 }
 
 const std::vector<FactPtr>* Memo::recall(const NodeData& node, const std::vector<FactPtr>& operands) const {
-    const auto found = nodes_.find(hash_of(node, operands));
+    const auto found = nodes_.find(key_hash(node, operands));
     if (found == nodes_.end())
         return nullptr;
     const Entry& entry = found->second;
@@ -80,7 +80,7 @@ const std::vector<FactPtr>* Memo::recall(const NodeData& node, const std::vector
 void Memo::remember(const NodeData& node, const std::vector<FactPtr>& operands, std::vector<FactPtr> results) {
     constexpr size_t kMostEntries = 50'000;
     if (nodes_.size() < kMostEntries)
-        nodes_.try_emplace(hash_of(node, operands), Entry{&node, operands, std::move(results)});
+        nodes_.try_emplace(key_hash(node, operands), Entry{&node, operands, std::move(results)});
 }
 
 } // namespace nodeglass

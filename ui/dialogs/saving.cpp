@@ -26,8 +26,8 @@ struct Answer {
     Then act;
 };
 
-void ask(Workspace& workspace, Document& document, const QString& title, const QString& text,
-         const std::vector<Answer>& answers) {
+void ask_about_saving(Workspace& workspace, Document& document, const QString& title, const QString& text,
+                      const std::vector<Answer>& answers) {
     auto* box = new QMessageBox(QMessageBox::NoIcon, title, text, QMessageBox::Cancel, workspace.window());
     box->setTextFormat(Qt::PlainText);
     box->setAttribute(Qt::WA_DeleteOnClose);
@@ -118,9 +118,10 @@ void save_model(Workspace& workspace, Document& document, const Then& then) {
         if (document.source()->model()->has_graph)
             answers.push_back({"Save As ONNX…", QMessageBox::ActionRole,
                                [&workspace, &document, then] { save_model_as(workspace, document, then); }});
-        return ask(workspace, document, "Read-Only Format",
-                   to_qt(reason) + ". You can still edit this graph, export it, and keep your edits as a script.",
-                   answers);
+        return ask_about_saving(workspace, document, "Read-Only Format",
+                                to_qt(reason) +
+                                    ". You can still edit this graph, export it, and keep your edits as a script.",
+                                answers);
     }
     if (!document.file().target())
         return save_model_as(workspace, document, then);
@@ -131,11 +132,11 @@ void save_model(Workspace& workspace, Document& document, const Then& then) {
     };
     if (!document.file().has_changed_on_disk() || !stamp_of(document.path()))
         return write();
-    ask(workspace, document, "Save",
-        "Another program has changed " + shown(file_name(document.path())) + " since it was opened.",
-        {{"Save As…", QMessageBox::AcceptRole,
-          [&workspace, &document, then] { save_model_as(workspace, document, then); }},
-         {"Replace It", QMessageBox::DestructiveRole, write}});
+    ask_about_saving(workspace, document, "Save",
+                     "Another program has changed " + shown(file_name(document.path())) + " since it was opened.",
+                     {{"Save As…", QMessageBox::AcceptRole,
+                       [&workspace, &document, then] { save_model_as(workspace, document, then); }},
+                      {"Replace It", QMessageBox::DestructiveRole, write}});
 }
 
 void ask_before_closing(Workspace& workspace, Document& document, const Then& then) {
@@ -143,13 +144,14 @@ void ask_before_closing(Workspace& workspace, Document& document, const Then& th
         return then();
     workspace.bring_forward(document);
     if (const std::string reason = explain_read_only(*document.source()->model()); !reason.empty())
-        return ask(workspace, document, "Unsaved Edits",
-                   to_qt(reason) + ". Keep your edits to " + document.title() + " as a script?",
-                   {script_answer(workspace, document, then), {"Discard", QMessageBox::DestructiveRole, then}});
-    ask(workspace, document, "Unsaved Edits", "Save " + document.title() + " before closing it?",
-        {{"Save", QMessageBox::AcceptRole,
-          [&workspace, &document, then] { save_model(workspace, document, then); }},
-         {"Discard", QMessageBox::DestructiveRole, then}});
+        return ask_about_saving(
+            workspace, document, "Unsaved Edits",
+            to_qt(reason) + ". Keep your edits to " + document.title() + " as a script?",
+            {script_answer(workspace, document, then), {"Discard", QMessageBox::DestructiveRole, then}});
+    ask_about_saving(workspace, document, "Unsaved Edits", "Save " + document.title() + " before closing it?",
+                     {{"Save", QMessageBox::AcceptRole,
+                       [&workspace, &document, then] { save_model(workspace, document, then); }},
+                      {"Discard", QMessageBox::DestructiveRole, then}});
 }
 
 void save_script(Workspace& workspace, Document& document, Then then) {

@@ -30,7 +30,7 @@ void write_texts(const QString& key, const Texts& texts) {
     Settings::store(key, map);
 }
 
-double number_in(const std::string& text, const char* noun) {
+double typed_number(const std::string& text, const char* noun) {
     bool is_number = false;
     const double number = to_qt(text).toDouble(&is_number);
     if (!is_number || number < 0 || number > UINT32_MAX)
@@ -68,7 +68,7 @@ void RunSetup::remember_for(const std::string& model_path) const {
 CompareOptions RunSetup::options(const GraphData& graph, const Bindings& bindings) const {
     Inputs inputs{.bundle = setting("bundle"),
                   .makes_up_the_rest = true,
-                  .seed = unsigned(number_in(setting("seed"), "seed")),
+                  .seed = unsigned(typed_number(setting("seed"), "seed")),
                   .bindings = bindings};
     for (const auto& [name, source] : sources)
         if (graph.find_value(name))
@@ -82,7 +82,8 @@ CompareOptions RunSetup::options(const GraphData& graph, const Bindings& binding
         inputs.picture.layout =
             layout == "NCHW" ? PictureOptions::Layout::ChannelsFirst : PictureOptions::Layout::ChannelsLast;
     return {inputs, engine_named(setting("engine")), engine_named(setting("new engine")),
-            number_in(setting("rtol"), "relative tolerance"), number_in(setting("atol"), "absolute tolerance")};
+            typed_number(setting("rtol"), "relative tolerance"),
+            typed_number(setting("atol"), "absolute tolerance")};
 }
 
 } // namespace nodeglass

@@ -30,7 +30,8 @@ QRgb colour_of(double value, double reach) {
         .rgb();
 }
 
-Plane read_picture(const Tensor& tensor, const PlaneRequest& request, double reach, const Progress& progress) {
+Plane read_picture_plane(const Tensor& tensor, const PlaneRequest& request, double reach,
+                         const Progress& progress) {
     const auto columns = int(request.columns.samples);
     Plane plane{request, read_plane(tensor, request, progress),
                 QImage(columns, int(request.rows.samples), QImage::Format_RGB32), reach};
@@ -111,7 +112,7 @@ private:
         job_.start(
             "Reading a slice",
             [tensor, request, reach = plane_.reach](const Progress& progress) {
-                return read_picture(tensor, request, reach, progress);
+                return read_picture_plane(tensor, request, reach, progress);
             },
             [this](Plane plane) {
                 plane_ = std::move(plane);

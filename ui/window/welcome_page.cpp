@@ -34,7 +34,7 @@ void open_sample(Workspace& workspace, const QString& name) {
     }
 }
 
-QLabel* make_label(const QString& text, double scale, bool is_muted) {
+QLabel* make_welcome_label(const QString& text, double scale, bool is_muted) {
     auto* label = new QLabel(text);
     label->setTextFormat(Qt::PlainText);
     label->setWordWrap(is_muted);
@@ -61,8 +61,8 @@ QLayout* make_samples(Workspace& workspace) {
         button->setObjectName(sample.file);
         button->setAccessibleName(sample.title);
         auto* inside = new QVBoxLayout(button);
-        inside->addWidget(make_label(sample.title, 1.1, false));
-        inside->addWidget(make_label(sample.about, 1, true));
+        inside->addWidget(make_welcome_label(sample.title, 1.1, false));
+        inside->addWidget(make_welcome_label(sample.about, 1, true));
         button->setMinimumHeight(inside->sizeHint().height());
         QObject::connect(button, &QPushButton::clicked, &workspace,
                          [&workspace, sample] { open_sample(workspace, sample.file); });
@@ -75,7 +75,7 @@ void add_recent_files(Workspace& workspace, QVBoxLayout& column) {
     constexpr int kMostShown = 6;
     const QStringList recent = Workspace::recent_files().mid(0, kMostShown);
     if (!recent.isEmpty())
-        column.addWidget(make_label("Recent", 1.1, false));
+        column.addWidget(make_welcome_label("Recent", 1.1, false));
     for (const QString& path : recent) {
         auto* button = new QPushButton;
         button->setText(without_mnemonics(
@@ -97,8 +97,8 @@ QWidget* make_welcome_page(Workspace& workspace) {
     icon->setPixmap(QIcon(":/icons/nodeglass.png").pixmap(kIconSize));
     auto* names = new QVBoxLayout;
     names->setSpacing(0);
-    names->addWidget(make_label("Nodeglass", 2.4, false));
-    names->addWidget(make_label("A viewer and editor for computation graphs", 1.1, true));
+    names->addWidget(make_welcome_label("Nodeglass", 2.4, false));
+    names->addWidget(make_welcome_label("A viewer and editor for computation graphs", 1.1, true));
     auto* heading = new QHBoxLayout;
     heading->setSpacing(kGap / 2);
     heading->addWidget(icon);
@@ -109,7 +109,7 @@ QWidget* make_welcome_page(Workspace& workspace) {
     QObject::connect(open, &QPushButton::clicked, &workspace, &Workspace::ask_to_open);
     auto* opening = new QHBoxLayout;
     opening->addWidget(open);
-    opening->addWidget(make_label("  or drop one on this window", 1, true), 1);
+    opening->addWidget(make_welcome_label("  or drop one on this window", 1, true), 1);
 
     auto* content = new QWidget;
     content->setMaximumWidth(kColumnWidth);
@@ -118,10 +118,10 @@ QWidget* make_welcome_page(Workspace& workspace) {
     column->addLayout(heading);
     column->addSpacing(kGap);
     column->addLayout(opening);
-    column->addWidget(make_label(
+    column->addWidget(make_welcome_label(
         to_qt(join(readable_formats(), " · ", [](const FormatInfo& format) { return format.name; })), 1, true));
     column->addSpacing(kGap);
-    column->addWidget(make_label("Samples", 1.1, false));
+    column->addWidget(make_welcome_label("Samples", 1.1, false));
     column->addLayout(make_samples(workspace));
     column->addSpacing(kGap);
     add_recent_files(workspace, *column);
