@@ -180,6 +180,8 @@ private:
                 !input.empty())
                 return "From " + input;
         }
+        if (contents.rank() > 2 && !contents.has("Cos") && surroundings_.reads_ids(scope))
+            return "Indices and masks";
         if (contents.ingredients.empty() || contents.rank() > 2)
             return contents.has("Cos") ? "Position tables" : "Constants";
         const Ingredient& dominant = contents.dominant();
@@ -195,6 +197,28 @@ private:
             return "Convolutions";
         return dominant.count > 1 && kind == ScopeKind::Section ? cat(dominant.title, " ×", dominant.count)
                                                                 : dominant.title;
+    }
+
+    /// Whether the module is one stack of these blocks, with no more beside it than a change of resolution takes.
+    /// One that opens for its sample shows that itself, and the levels of a U are told best by their names.
+    bool is_stage_of(int scope, const Ingredient& blocks) const {
+        constexpr size_t kMostOtherLayers = 2;
+        const std::vector<int>& items = draft_.items[scope];
+        const auto holds = [&](int sample) {
+            return std::ranges::binary_search(items, draft_.items[sample].front());
+        };
+        if (blocks.count < 2 || !blocks.is_part || rises_ || std::ranges::any_of(draft_.samples, holds))
+            return false;
+        const auto heart =
+            std::ranges::find_if(items, [this](int item) { return draft_.blocks_at.contains(item); });
+        if (heart == items.end())
+            return false;
+        const Stack& stack = draft_.parts->stacks[draft_.blocks_at.find(*heart)->second.first];
+        size_t layers = 0;
+        for (size_t at = 0; at < blocks.count && stack.blocks.size() == blocks.count; ++at)
+            for (const int item : items_of(draft_.flow, draft_.parts->all[stack.blocks[at]]))
+                layers += draft_.flow.items()[item].is_heavy() ? 1 : 0;
+        return layers > blocks.count && layers + kMostOtherLayers >= draft_.count_heavy(Member::scope(scope));
     }
 
     void describe(int at) {
@@ -225,6 +249,8 @@ private:
             if (most.count == 1 && most.is_part && !contents.has("Downsample") &&
                 std::ranges::count(contents.ingredients, 0, &Ingredient::rank) == 1)
                 scope.title = most.title;
+            else if (is_stage_of(at, most))
+                scope.title = cat(most.title, " ×", most.count);
         }
     }
 
@@ -238,6 +264,7 @@ private:
     std::vector<bool> is_heart_;
     Surroundings surroundings_;
     size_t all_layers_;
+    bool rises_ = std::ranges::any_of(draft_.parts->all, raises_resolution);
 };
 
 } // namespace

@@ -41,7 +41,8 @@ std::vector<Positions> find_loose_sets(const Draft& draft, int scope, const std:
 /// One layer or less, which the file has no name for.
 bool is_light(const Draft& draft, int scope) {
     using enum PartKind;
-    const std::initializer_list<PartKind> kinds = {Convolution, Linear, Norm, Activation, SqueezeExcite, Mlp};
+    const std::initializer_list<PartKind> kinds = {Convolution,   Linear, Norm,      Activation,
+                                                   SqueezeExcite, Mlp,    Embedding, Positions};
     return std::ranges::count(kinds, draft.found_as[scope]) > 0 && !draft.scopes[scope].is_block;
 }
 
@@ -62,7 +63,8 @@ std::vector<int> gather_constants(Draft& draft, int scope, bool with_arithmetic)
         const int item = members[at].index();
         if (!members[at].is_scope() && !draft.flows(item) && !draft.has_own_name[item] &&
             (with_arithmetic || draft.flow.items()[item].family == OpFamily::Shape ||
-             draft.flow.items()[item].family == OpFamily::Data))
+             draft.flow.items()[item].family == OpFamily::Data ||
+             draft.flow.items()[item].family == OpFamily::Constant))
             positions.push_back(at);
     }
     if (positions.size() < kFewestInGroup || draft.count_heavy(Member::scope(scope)) == 0)
@@ -124,6 +126,37 @@ std::vector<Positions> split_into_branches(const Digraph& digraph, const Positio
             return pieces;
     }
     return {positions};
+}
+
+void gather_arithmetic(Draft& draft, int block) {
+    constexpr ptrdiff_t kFewest = 3;
+    const std::vector<Member>& members = draft.scopes[block].members;
+    const std::vector<int>& items = draft.items[block];
+    // The residual sums give the block its shape. Each reads the block's operand, or the sum before it.
+    std::vector<int> residuals;
+    const auto is_residual = [&](int source) {
+        return draft.flows(source) &&
+               (!std::ranges::binary_search(items, source) || std::ranges::count(residuals, source) > 0);
+    };
+    std::vector<bool> loose(members.size());
+    for (size_t at = 0; at < members.size() && members.size() <= kMostMembers; ++at) {
+        if (members[at].is_scope())
+            continue;
+        const int item = members[at].index();
+        const OpFamily family = draft.flow.items()[item].family;
+        const OpCode code = draft.node_of(item).op->code();
+        if ((code == OpCode::Add || code == OpCode::QLinearAdd) &&
+            std::ranges::any_of(draft.flow.digraph().predecessors(item), is_residual))
+            residuals.push_back(item);
+        else
+            loose[at] = family >= OpFamily::Reduction && family <= OpFamily::Quantize && !draft.has_own_name[item];
+    }
+    const auto computes = [&](int at) { return draft.flow.items()[members[at].index()].family <= OpFamily::Math; };
+    std::vector<Gathering> groups;
+    for (Positions& set : find_loose_sets(draft, block, loose))
+        if (std::ranges::count_if(set, computes) >= kFewest)
+            groups.push_back(stretch_of(draft, block, ScopeKind::Group, std::move(set)));
+    draft.gather(block, std::move(groups));
 }
 
 std::vector<int> gather_groups(Draft& draft, int scope) {

@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/outline/doings.h"
+#include "core/outline/passes.h"
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,7 @@ namespace {
 constexpr int kNameless = -1;
 
 enum class Spelling : uint8_t { Namespace, Slashes, Dots };
+constexpr std::array kSpellings = {Spelling::Namespace, Spelling::Slashes, Spelling::Dots};
 
 bool is_number(std::string_view text) {
     return !text.empty() && std::ranges::all_of(text, is_digit);
@@ -46,7 +48,7 @@ std::optional<Spelling> commonest_spelling(const Flow& flow) {
     const size_t most_skipped = 2 * (flow.items().size() / kMostAsked);
     std::optional<Spelling> best;
     size_t most = 0;
-    for (const Spelling spelling : {Spelling::Namespace, Spelling::Slashes, Spelling::Dots}) {
+    for (const Spelling spelling : kSpellings) {
         size_t operators = 0;
         size_t count = 0;
         for (size_t at = 0; at < flow.items().size(); at += 1 + mix(at, 0) % (most_skipped + 1)) {
@@ -182,6 +184,10 @@ void adopt_nameless(const Flow& flow, NameTree& tree) {
         for (const int reader : flow.digraph().successors(item))
             below[item] = common_name(tree, below[item], below[reader]);
         int name = flow.items()[item].kind == ItemKind::Operator ? common_name(tree, above[item], below[item]) : 0;
+        // With nothing named before it, it must not lie deeper than its reader has been put.
+        if (above[item] == kNameless)
+            for (const int reader : flow.digraph().successors(item))
+                name = common_name(tree, name, tree.of_item[reader]);
         // The name of a single node is no scope to join.
         while (name > 0 && size[name] == 1)
             name = tree.names[name].parent;
@@ -211,6 +217,12 @@ std::string NameTree::path(int name) const {
         if (is_found || !names[name].is_found)
             labels.insert(labels.begin(), names[name].label);
     return join(labels, "/");
+}
+
+bool is_nameless(const Flow& flow, int item) {
+    const NodeData& node = flow.graph().node(flow.items()[item].node);
+    return std::ranges::none_of(
+        kSpellings, [&](Spelling spelling) { return scope_text(flow.graph(), node, spelling).has_value(); });
 }
 
 NameTree read_name_tree(const Flow& flow) {

@@ -62,7 +62,9 @@ bool makes_data(const NodeData& node) {
 /// Whether it only moves elements, of which nothing but the number is read.
 bool is_only_measured(const GraphData& graph, NodeId id, const std::vector<bool>& arithmetic) {
     const NodeData& node = graph.node(id);
-    if (node.is_input() || (node.op->family() != OpFamily::Shape && node.op->code() != OpCode::Gather))
+    const OpCode code = node.op->code();
+    if (node.is_input() || (node.op->family() != OpFamily::Shape && code != OpCode::Gather &&
+                            code != OpCode::Slice && code != OpCode::DequantizeLinear))
         return false;
     bool is_measured = true;
     graph.for_each_consumer(id, [&](NodeId reader) { is_measured &= arithmetic[index(reader)]; });

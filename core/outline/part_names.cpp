@@ -57,6 +57,8 @@ public:
         }
         // In a graph that is shown whole, frames around layers and blocks would only clutter it.
         const bool is_small = is_shown_whole(flow_, &parts_);
+        // Where every layer makes a mask of its own, that goes into its attention.
+        const ptrdiff_t masks = std::ranges::count(parts_.all, PartKind::Mask, &ModelPart::kind);
         // A part comes after those that hold it.
         for (size_t at = 0; at < parts_.all.size(); ++at) {
             const ModelPart& part = parts_.all[at];
@@ -65,6 +67,8 @@ public:
                 continue;
             const auto block = block_labels.find(at);
             std::vector<int> items = items_of(flow_, part);
+            if (part.kind == PartKind::Mask && masks > 2 && has_one_reader(items))
+                continue;
             if (is_sprawling(part.kind))
                 leave_to_modules(items);
             if (is_worth_a_box(part.kind, items.size()))
@@ -79,6 +83,16 @@ private:
     bool flows(int item) const { return parts_.flows(flow_.items()[item].node); }
 
     Bulk bulk_of(int item) const { return flows(item) ? Bulk{1, flow_.items()[item].is_heavy() ? 1 : 0} : Bulk(); }
+
+    bool has_one_reader(std::vector<int> items) const {
+        std::ranges::sort(items);
+        ptrdiff_t readers = 0;
+        for (const int item : items)
+            readers += std::ranges::count_if(flow_.digraph().successors(item), [&](int reader) {
+                return !std::ranges::binary_search(items, reader);
+            });
+        return readers == 1;
+    }
 
     /// The child of `parent` that holds the item, or else `parent`.
     int child_with(int item, int parent) const {
@@ -194,11 +208,13 @@ private:
                 measured[item] = std::max(measured[item], flows(source) ? source : measured[source]);
         for (int item = count - 1; item >= 0; --item) {
             const std::span<const int> readers = digraph.successors(item);
-            if (flow_.items()[item].kind != ItemKind::Operator || is_placed_[item])
+            if (flow_.items()[item].kind != ItemKind::Operator ||
+                (is_placed_[item] && flow_.items()[item].family < OpFamily::Shape))
                 continue;
-            // So does what only hands an input on, such as a cache on its way to a device.
+            // So does what only hands an input on, such as a cache on its way to a device or to half precision.
             const NodeData& node = flow_.graph().node(flow_.items()[item].node);
-            const bool hands_input_on = measured[item] < 0 && node.op->code() == OpCode::Identity;
+            const bool hands_input_on =
+                measured[item] < 0 && (node.op->code() == OpCode::Identity || node.op->code() == OpCode::Cast);
             if (flows(item) && !hands_input_on) {
                 place_side_output(item, measured[item]);
                 continue;

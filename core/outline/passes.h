@@ -14,6 +14,8 @@ bool is_shown_whole(const Flow& flow, const Parts* parts);
 
 /// The innermost name that holds all the items. There must be one.
 int module_of(const NameTree& tree, const std::vector<int>& items);
+/// Whether the file names no module for the operator, as for one that an optimiser has fused.
+bool is_nameless(const Flow& flow, int item);
 /// Before the parts get their names.
 void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts);
 
@@ -30,6 +32,8 @@ std::vector<int> gather_detector(Draft& draft, int scope);
 std::vector<int> gather_stages(Draft& draft, int scope);
 /// Gathers loose operators, so that the first view shows the scopes around them.
 std::vector<int> gather_groups(Draft& draft, int scope);
+/// Gathers the small operators between the layers of a stack's sample.
+void gather_arithmetic(Draft& draft, int block);
 /// Cuts a scope of more than kMostMembers at its narrowest places, again and again.
 void gather_sections(Draft& draft, int scope);
 

@@ -165,6 +165,9 @@ private:
             if (!is_stack_ && (members_[at].is_scope() || between.size() == kMostLoose ||
                                !draft_.node_of(members_[at].index()).op->function.empty()))
                 return std::nullopt;
+            // Two activations with a layer between them are not one activation twice.
+            if (!is_stack_ && draft_.count_heavy(members_[at]) > 0 && draft_.count_heavy(members_[from]) == 0)
+                return std::nullopt;
             between.push_back(at);
         }
         return between;

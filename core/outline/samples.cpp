@@ -55,6 +55,7 @@ void set_apart(Draft& draft, int scope, const std::vector<int>& blocks) {
     draft.scopes[scope].repeats = int(blocks.size());
     draft.samples.push_back(draft.scopes[scope].members[blocks[sample]].index());
     draft.scopes[draft.samples.back()].is_sample = true;
+    gather_arithmetic(draft, draft.samples.back());
 
     std::vector<Gathering> rests;
     const std::span<const int> all(blocks);

@@ -1,4 +1,5 @@
 // Mends the tree of names where the file's modules would cut a stack or its blocks apart.
+#include "core/outline/doings.h"
 #include "core/outline/passes.h"
 
 #include <algorithm>
@@ -36,6 +37,92 @@ void adopt_interlopers(NameTree& tree, const Flow& flow, const Parts& parts, con
                                 [&](int reader) { return reader <= last && is_inside(reader); }))
             tree.of_item[item] = module;
 }
+
+/// A fused operator has no module, and a dynamic quantiser is named after its operand. Either would cut the module
+/// of the block or the sublayer that it is in.
+class StrayAdopter {
+public:
+    StrayAdopter(NameTree& tree, const Flow& flow, const Parts& parts) : tree_(tree), flow_(flow), parts_(parts) {}
+
+    void adopt() {
+        if (std::ranges::find(is_stray_, true) == is_stray_.end())
+            return;
+        for (const Stack& stack : parts_.stacks)
+            if (!stack.is_within_call)
+                adopt_into_blocks(stack);
+        for (const ModelPart& part : parts_.all)
+            if (is_sublayer(part.kind, 0))
+                adopt_into_sublayer(items_of(flow_, part));
+        for (int item = int(is_stray_.size()) - 1; item >= 0; --item)
+            if (is_stray_[item])
+                follow_readers(item);
+    }
+
+private:
+    bool quantises(int item) const {
+        return flow_.items()[item].family == OpFamily::Quantize &&
+               flow_.graph().node(flow_.items()[item].node).op->code() == OpCode::DynamicQuantizeLinear;
+    }
+
+    std::vector<int> named_among(std::vector<int> items) const {
+        std::erase_if(items, [this](int item) { return is_stray_[item]; });
+        return items;
+    }
+
+    void move_into(const std::vector<int>& items, int module) {
+        for (const int item : items) {
+            if (is_stray_[item] && tree_.common_ancestor(module, tree_.of_item[item]) != module) {
+                tree_.of_item[item] = module;
+                is_moved_[item] = true;
+            }
+        }
+    }
+
+    /// The few operators that have kept their names may all be of one sublayer.
+    void adopt_into_blocks(const Stack& stack) {
+        std::vector<std::vector<int>> blocks;
+        std::vector<int> modules;
+        for (const size_t block : stack.blocks) {
+            blocks.push_back(items_of(flow_, parts_.all[block]));
+            const std::vector<int> named = named_among(blocks.back());
+            if (named.empty())
+                return;
+            modules.push_back(module_of(tree_, named));
+        }
+        const int depth = tree_.names[tree_.common_ancestor(modules.front(), modules.back())].depth + 1;
+        for (size_t at = 0; at < blocks.size(); ++at)
+            move_into(blocks[at], tree_.ancestor(modules[at], depth));
+    }
+
+    /// A fused attention is no piece of the module of its last projection.
+    void adopt_into_sublayer(const std::vector<int>& items) {
+        const auto is_heavy = [this](int item) { return flow_.items()[item].is_heavy(); };
+        if (const std::vector<int> named = named_among(items);
+            2 * std::ranges::count_if(named, is_heavy) > std::ranges::count_if(items, is_heavy))
+            move_into(items, module_of(tree_, named));
+    }
+
+    /// For quantisers, and for the tables that only adopted operators read.
+    void follow_readers(int item) {
+        const std::span<const int> readers = flow_.digraph().successors(item);
+        const auto takes_it = [&](int reader) {
+            return quantises(item) ? flow_.items()[reader].kind == ItemKind::Operator
+                                   : is_moved_[reader] && !parts_.flows(flow_.items()[item].node);
+        };
+        if (!readers.empty() && std::ranges::all_of(readers, takes_it)) {
+            tree_.of_item[item] = module_of(tree_, {readers.begin(), readers.end()});
+            is_moved_[item] = true;
+        }
+    }
+
+    NameTree& tree_;
+    const Flow& flow_;
+    const Parts& parts_;
+    const std::vector<bool> is_stray_ = marks_where(flow_.items().size(), [this](int item) {
+        return flow_.items()[item].kind == ItemKind::Operator && (quantises(item) || is_nameless(flow_, item));
+    });
+    std::vector<bool> is_moved_ = std::vector<bool>(is_stray_.size());
+};
 
 /// By the children of `module`: how many of the block's layers each holds.
 std::map<int, int> layers_by_child(const NameTree& tree, const Flow& flow, const std::vector<int>& items,
@@ -104,6 +191,7 @@ int module_of(const NameTree& tree, const std::vector<int>& items) {
 void mend_stack_names(NameTree& tree, const Flow& flow, const Parts& parts) {
     if (tree.names.size() == 1)
         return;
+    StrayAdopter(tree, flow, parts).adopt();
     for (const Stack& stack : parts.stacks) {
         if (stack.is_within_call)
             continue;

@@ -44,7 +44,8 @@ bool Surroundings::is_at_border(int scope, bool upstream) const {
 bool Surroundings::is_unused(int scope) const {
     bool is_used = graph_.outputs.empty();
     for (const int item : draft_.items[scope]) {
-        is_used = is_used || draft_.flow.items()[item].family >= OpFamily::Control ||
+        const OpFamily family = draft_.flow.items()[item].family;
+        is_used = is_used || family == OpFamily::Control || family == OpFamily::Other ||
                   std::ranges::any_of(draft_.flow.digraph().successors(item),
                                       [&](int reader) { return !holds(scope, reader); });
         for (const NodeId node : is_used ? std::span<const NodeId>() : draft_.flow.nodes_of(item))
@@ -52,6 +53,15 @@ bool Surroundings::is_unused(int scope) const {
                                      [&](NodeId reader) { is_used |= !holds(scope, draft_.flow.item_of(reader)); });
     }
     return !is_used;
+}
+
+bool Surroundings::reads_ids(int scope) const {
+    const auto is_ids = [this](int item) {
+        return !is_operator(item) && is_integral(graph_.value(draft_.flow.items()[item].value).type().dtype);
+    };
+    return std::ranges::any_of(draft_.items[scope], [&](int item) {
+        return std::ranges::any_of(draft_.flow.digraph().predecessors(item), is_ids);
+    });
 }
 
 std::string Surroundings::prepared_input(int scope) const {

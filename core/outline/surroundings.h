@@ -18,6 +18,8 @@ public:
     bool makes_queries(int scope) const;
     /// Whether it gives no activations, and most of it makes the tables that queries and keys are turned by.
     bool makes_rotation_tables(int scope) const;
+    /// Whether it reads an input of integers.
+    bool reads_ids(int scope) const;
     /// The input that it alone reads. Empty if there is none.
     std::string prepared_input(int scope) const;
 

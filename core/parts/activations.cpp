@@ -11,7 +11,7 @@ using enum OpCode;
 bool is_bend(const Stream& stream, NodeId node) {
     const OpCode code = stream.code(node);
     return code == Erf || (stream.is_of(node, OpFamily::Activation) &&
-                           !is_among(code, {Softmax, LogSoftmax, Hardmax, BiasSoftmax, QLinearSoftmax}));
+                           !is_among(code, {Softmax, LogSoftmax, Hardmax, BiasSoftmax}));
 }
 
 /// Its other operands must be single numbers, or it would be a layer.
@@ -30,11 +30,9 @@ std::string name_of_operator(const Stream& stream, NodeId node) {
     constexpr double kSix = 6;
     switch (stream.code(node)) {
     case Relu: return "ReLU";
-    case LeakyRelu:
-    case QLinearLeakyRelu: return "LeakyReLU";
+    case LeakyRelu: return "LeakyReLU";
     case PRelu: return "PReLU";
     case Swish: return "SiLU";
-    case QLinearSigmoid: return "Sigmoid";
     case BiasGelu:
     case FastGelu:
     case Gelu: return "GELU";

@@ -28,6 +28,7 @@ struct Core {
     bool rotates = false;
     /// Its operator holds the projections of its operands.
     bool projects = false;
+    bool is_linear = false;
 };
 
 /// The way of a query, a key or a value, back to its projection.
@@ -71,6 +72,22 @@ bool is_given(const Stream& stream, ValueId value) {
     return stream.code(value) == Placeholder;
 }
 
+/// Whether `to` is made of `from` within a few steps, as when positions are added or keys are pooled.
+bool leads_to(const Stream& stream, ValueId from, ValueId to, bool through_weights) {
+    constexpr size_t kMostSteps = 30;
+    if (from == to)
+        return true;
+    std::vector<ValueId> pending = {to};
+    for (size_t at = 0; at < pending.size() && at < kMostSteps; ++at) {
+        const NodeId node = stream.producer(pending[at]);
+        if (pending[at] == from)
+            return true;
+        if (through_weights || !stream.is_of(node, OpFamily::Matrix))
+            std::ranges::copy(stream.operands(node), std::back_inserter(pending));
+    }
+    return false;
+}
+
 /// Of the operands that a node joins, the new one. Notes it if another is a cache.
 ValueId fresh_operand(const Survey& survey, NodeId node, Trace& trace) {
     const Stream& stream = survey.stream;
@@ -84,6 +101,23 @@ ValueId fresh_operand(const Survey& survey, NodeId node, Trace& trace) {
             fresh = operand;
     }
     return fresh;
+}
+
+/// Latent attention projects in two steps, with a norm between them that no residual passes. The result of the
+/// first step, or None.
+ValueId latent_behind(const Survey& survey, ValueId operand) {
+    const Stream& stream = survey.stream;
+    ValueId value = stream.above(operand, Passing::Layout);
+    const ModelPart* norm = survey.owner(stream.producer(value), PartKind::Norm);
+    if (!norm || stream.only_reader(value) == NodeId::None || stream.only_reader(operand) == NodeId::None ||
+        is_among(stream.code(value), {SkipLayerNormalization, SkipSimplifiedLayerNormalization}) ||
+        std::ranges::any_of(stream.readers(norm->input),
+                            [&](NodeId reader) { return survey.owner(reader) != norm; }))
+        return ValueId::None;
+    value = stream.above(norm->input, Passing::Affine);
+    if (is_among(stream.code(value), {Slice, Split}))
+        value = stream.above(stream.operand(stream.producer(value), 0), Passing::Affine);
+    return stream.is_linear(stream.producer(value)) ? value : ValueId::None;
 }
 
 Trace trace_of(const Survey& survey, ValueId start) {
@@ -102,7 +136,9 @@ Trace trace_of(const Survey& survey, ValueId start) {
             trace.operand = stream.only_operand(node);
             trace.source = stream.above(trace.operand, Passing::Layout);
             trace.is_projected = true;
-            return trace;
+            value = latent_behind(survey, trace.operand);
+            if (value == ValueId::None)
+                return trace;
         } else if (is_among(code, {Concat, ScatterND, ScatterElements, TensorScatter})) {
             value = fresh_operand(survey, node, trace);
         } else if (code == Add && stream.operands(node).size() == 2) {
@@ -110,8 +146,13 @@ Trace trace_of(const Survey& survey, ValueId start) {
             value = stream.operand(node, 0);
             if (!stream.is_linear(stream.producer(stream.above(value, Passing::Affine))))
                 break;
+        } else if (code == Div && stream.operands(node).size() == 2 &&
+                   leads_to(stream, stream.above(stream.operand(node, 0), Passing::Glue), stream.operand(node, 1),
+                            false)) {
+            // Cosine attention scales them to unit length.
+            value = stream.operand(node, 0);
         } else if (stream.passes(node, Passing::Affine) ||
-                   is_among(code, {Slice, Split, Gather, Pad, Expand, Tile, Clip, Where})) {
+                   is_among(code, {Slice, Split, Gather, Pad, Expand, Tile, Clip, Where, LpNormalization})) {
             const Dims* after = stream.shape(value);
             value = stream.only_operand(node);
             if (const Dims* before = stream.shape(value); before && after && is_among(code, {Expand, Tile, Gather}))
@@ -203,7 +244,9 @@ std::optional<Core> spelled_core(const Survey& survey, NodeId softmax, NodeId en
     core.operands.push_back(mixed[mixed[0] == shares ? 1 : 0]);
     core.output = stream.result(mix);
     core.nodes = {scores, softmax, mix};
-    core.heads = heads_of(stream, stream.result(softmax), core.output);
+    // A bias from an unknown operator hides the shape of the shares.
+    core.heads =
+        heads_of(stream, stream.result(stream.shape(stream.result(softmax)) ? softmax : scores), core.output);
     core.head_size = stream.size(core.operands[0], -1);
     const Dims* all = stream.shape(stream.result(scores));
     const Dims* keys = stream.shape(core.operands[1]);
@@ -260,6 +303,35 @@ std::optional<Core> core_divided_last(const Survey& survey, NodeId division) {
         fresh->is_cached = has_cache;
     }
     return fresh;
+}
+
+/// Without a softmax, queries and keys pass an activation each, and the keys meet the values first.
+std::optional<Core> linear_core(const Stream& stream, NodeId product) {
+    const auto before_kernel = [&stream](ValueId value) {
+        const NodeId kernel = stream.producer(stream.above(value, Passing::Affine));
+        return is_among(stream.code(kernel), {Relu, Elu}) ? stream.operand(kernel, 0) : ValueId::None;
+    };
+    const ValueId queries = before_kernel(stream.operand(product, 0));
+    const NodeId summary = stream.producer(stream.above(stream.operand(product, 1), Passing::Affine));
+    if (queries == ValueId::None || !is_product(stream, summary))
+        return std::nullopt;
+    const ValueId keys = before_kernel(stream.operand(summary, 0));
+    const Dims* shape = stream.shape(queries);
+    if (keys == ValueId::None || !shape || shape->size() != 4)
+        return std::nullopt;
+    Core core{.operands = {queries, keys, stream.operand(summary, 1)},
+              .output = stream.result(product),
+              .nodes = {product},
+              .is_linear = true};
+    core.heads = core.kv_heads = stream.size(core.output, 1);
+    core.head_size = stream.size(stream.operand(product, 0), -1);
+    // The sum that it is divided by may be one more channel of it.
+    for (const NodeId reader : stream.readers(stream.result(product)))
+        if (const NodeId division =
+                stream.code(reader) == Slice ? stream.only_reader(stream.result(reader)) : reader;
+            stream.code(division) == Div)
+            core.output = stream.result(division);
+    return core;
 }
 
 /// The value of which this one is a roll: slices of it, joined in another order. None if it is not.
@@ -366,22 +438,6 @@ std::optional<Core> kernel_core(const Stream& stream, NodeId node) {
     return core;
 }
 
-/// Whether `to` is made of `from` within a few steps, as when positions are added or keys are pooled.
-bool leads_to(const Stream& stream, ValueId from, ValueId to, bool through_weights) {
-    constexpr size_t kMostSteps = 30;
-    if (from == to)
-        return true;
-    std::vector<ValueId> pending = {to};
-    for (size_t at = 0; at < pending.size() && at < kMostSteps; ++at) {
-        const NodeId node = stream.producer(pending[at]);
-        if (pending[at] == from)
-            return true;
-        if (through_weights || !stream.is_of(node, OpFamily::Matrix))
-            std::ranges::copy(stream.operands(node), std::back_inserter(pending));
-    }
-    return false;
-}
-
 /// They may lie in a row or in a grid.
 bool has_fewer_tokens(const Stream& stream, ValueId a, ValueId b) {
     if (a == b || !stream.shape(a) || !stream.shape(b))
@@ -396,7 +452,7 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
     std::vector<Trace> traces;
     std::vector<ValueId> sources;
     for (const ValueId operand : core.operands) {
-        traces.push_back(core.projects ? Trace{operand} : trace_of(survey, operand));
+        traces.push_back(core.projects ? Trace{stream.above(operand, Passing::Glue)} : trace_of(survey, operand));
         sources.push_back(traces.back().source);
     }
     if (traces.empty())
@@ -431,6 +487,12 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
         part.output = after_cropping(stream, part.output);
     }
     part.nodes = stream.between(sources, part.output);
+    // Where queries have a second source, the way from a memory may lead through all the layers before.
+    if (std::ranges::any_of(part.nodes, [&](NodeId node) { return survey.owner(node, PartKind::Attention); })) {
+        part.nodes = stream.between(core.operands, part.output);
+        for (size_t at = 0; at < sources.size(); ++at)
+            std::ranges::copy(stream.between({sources[at]}, core.operands[at]), std::back_inserter(part.nodes));
+    }
     if (part.nodes.empty())
         part.nodes = core.nodes;
 
@@ -459,7 +521,10 @@ void add_attention(Survey& survey, Masks& masks, const Core& core) {
                                          {"rope", core.rotates || keys.is_rotated || traces[0].is_rotated},
                                          {"cache", core.is_cached || keys.is_cached},
                                          {"windowed", is_windowed}});
-    if (pools_queries) {
+    if (core.is_linear) {
+        part.title = is_cross ? "Linear cross-attention" : "Linear attention";
+        part.facts.push_back({"linear", true});
+    } else if (pools_queries) {
         part.title = "Pooling attention";
         part.facts.push_back({"pools", true});
     }
@@ -511,7 +576,7 @@ void find_attention(Survey& survey) {
     Masks masks(stream);
     for (const NodeId node : stream.order()) {
         const OpCode code = stream.code(node);
-        if (is_among(code, {Softmax, BiasSoftmax, QLinearSoftmax})) {
+        if (is_among(code, {Softmax, BiasSoftmax})) {
             if (const std::optional<Core> core = spelled_core(survey, node, node))
                 add_attention(survey, masks, *core);
             else
@@ -522,6 +587,9 @@ void find_attention(Survey& survey) {
                 add_attention(survey, masks, *core);
         } else if (code == Div && stream.flows(stream.operand(node, 1)) && !survey.owner(node)) {
             if (const std::optional<Core> core = core_divided_last(survey, node))
+                add_attention(survey, masks, *core);
+        } else if (code == MatMul && stream.flows(stream.operand(node, 1))) {
+            if (const std::optional<Core> core = linear_core(stream, node))
                 add_attention(survey, masks, *core);
         } else if (code == Custom) {
             if (const std::optional<Core> core = kernel_core(stream, node))

@@ -89,6 +89,7 @@ public:
     }
 
     ModelPart block_of(PartKind kind, const Span& span) const {
+        constexpr size_t kLargestTangle = 5000;
         Contents contents = contents_of(span);
         const Unit& first = unit_at(span.chain, span.begin);
         ModelPart part{.kind = kind, .nodes = nodes_of(span)};
@@ -103,6 +104,11 @@ public:
         }
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
+        // A layer that we do not know may be a tangle, of which the chain has one strand.
+        if (!contents.attention && contents.convolutions.empty() && contents.has_skip &&
+            part.input != ValueId::None)
+            std::ranges::copy(stream_.between({part.input}, part.output, kLargestTangle),
+                              std::back_inserter(part.nodes));
         if (contents.has_fire)
             part.add("width", width_of_join(unit_at(span.chain, span.end - 1)));
         else if (contents.width)
@@ -292,7 +298,7 @@ void find_blocks(Survey& survey) {
     std::vector<ModelPart> blocks;
     for (const Unit& unit : maker.chains().units)
         if (unit.part < 0 && unit.sources.size() > 1 &&
-            is_among(survey.stream.code(unit.nodes.front()), {Concat, QLinearConcat, Sum, Mean}))
+            is_among(survey.stream.code(unit.nodes.front()), {Concat, Sum, Mean}))
             if (ModelPart part = maker.branches_into(unit); !part.nodes.empty())
                 blocks.push_back(std::move(part));
     const bool has_residuals =
@@ -309,6 +315,10 @@ void find_blocks(Survey& survey) {
                 continue;
             // Beside residual blocks, such a pair is too little to count.
             if (has_residuals && maker.is_pair_in_head(chain, repeat))
+                continue;
+            // Where two streams attend to each other, what the second does is no layer of its own.
+            if (const Contents last = maker.contents_of({chain, repeat.cuts.end()[-2], repeat.cuts.back()});
+                last.attentions == 1 && last.has_cross && last.feed_forwards == 0 && last.convolutions.empty())
                 continue;
             Stack& stack = survey.parts.stacks.emplace_back(Stack{{}, repeat.is_nested});
             for (size_t at = 0; at + 1 < repeat.cuts.size(); ++at) {

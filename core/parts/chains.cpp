@@ -32,8 +32,9 @@ bool is_layer(PartKind kind) {
 
 Unit unit_of(const Stream& stream, NodeId node) {
     const Operator& op = *stream.node(node).op;
+    const bool scales = op.code() == Div && stream.number(stream.operand(node, 1));
     Unit unit{.is_layer = !op.function.empty(),
-              .is_tail = op.family() == OpFamily::Activation || stream.passes(node, Passing::Glue),
+              .is_tail = op.family() == OpFamily::Activation || stream.passes(node, Passing::Glue) || scales,
               .output = stream.result(node),
               .reduces = op.family() == OpFamily::Reduction || op.family() == OpFamily::Pooling};
     if (unit.is_layer || op.family() <= OpFamily::Normalization)
@@ -169,8 +170,24 @@ void cut_into_chains(std::vector<Unit>& units, std::vector<Chain>& chains) {
 
 bool is_sum(const Stream& stream, const Unit& unit) {
     return is_among(stream.code(unit.nodes.front()),
-                    {Add, Sum, QLinearAdd, SkipLayerNormalization, SkipSimplifiedLayerNormalization}) &&
+                    {Add, Sum, SkipLayerNormalization, SkipSimplifiedLayerNormalization}) &&
            stream.operands(unit.nodes.front()).size() > 1;
+}
+
+/// Whether it is a fused sum and norm where the residual is the sum itself. Its norm then starts the next layer.
+bool is_fused_pre_norm(const Survey& survey, NodeId node) {
+    const Stream& stream = survey.stream;
+    const auto is_fused = [&stream](NodeId id) {
+        return is_among(stream.code(id), {SkipLayerNormalization, SkipSimplifiedLayerNormalization});
+    };
+    const auto is_normed_before = [&](ValueId term) {
+        if (is_fused(stream.producer(term)))
+            return term != stream.result(stream.producer(term));
+        return std::ranges::any_of(stream.readers(term), [&](NodeId reader) {
+            return reader != node && survey.owner(reader, PartKind::Norm);
+        });
+    };
+    return is_fused(node) && std::ranges::any_of(stream.operands(node), is_normed_before);
 }
 
 /// A shortcut may pass a projection, a pool and some casts. What passes a logarithm is none, but a box that each
@@ -193,22 +210,44 @@ void mark_joins(const Stream& stream, std::vector<Unit>& units) {
             unit.is_tail = std::ranges::all_of(unit.sources, ends_here);
 }
 
-void find_skips(const Stream& stream, const std::vector<Unit>& units, std::vector<Chain>& chains) {
+void find_skips(const Survey& survey, const std::vector<Unit>& units, std::vector<Chain>& chains) {
+    const Stream& stream = survey.stream;
     for (const Unit& unit : units) {
         if (!is_sum(stream, unit))
             continue;
         Chain& chain = chains[size_t(unit.chain)];
+        const int end = unit.position - (is_fused_pre_norm(survey, unit.nodes.front()) ? 1 : 0);
         for (const int source : unit.sources)
             if (const std::optional<int> from =
                     source == unit.main ? std::nullopt : start_of_shortcut(stream, units, source, unit.chain))
-                chain.skips.push_back({*from, unit.position});
+                chain.skips.push_back({*from, end});
         // The graph's input is no unit.
         const std::vector<ValueId> firsts = stream.operands(units[size_t(chain.units.front())].nodes.back());
         if (unit.position > 0 && unit.sources.size() == 1 &&
             std::ranges::any_of(stream.operands(unit.nodes.front()),
                                 [&](ValueId read) { return std::ranges::count(firsts, read) > 0; }))
-            chain.skips.push_back({-1, unit.position});
+            chain.skips.push_back({-1, end});
     }
+}
+
+/// A pool within a residual block is that block's stride, and does not make it unlike the others.
+void pass_over_pools(const Survey& survey, const std::vector<Unit>& units, Chain& chain) {
+    constexpr int kLongestBlock = 16;
+    const auto part_at = [&](int position) {
+        const int part = units[size_t(chain.units[size_t(position)])].part;
+        return part < 0 ? nullptr : &survey.parts.all[size_t(part)];
+    };
+    std::erase_if(chain.marks, [&](int position) {
+        if (!part_at(position) || part_at(position)->kind != PartKind::Downsampling)
+            return false;
+        const auto skip = std::ranges::lower_bound(chain.skips, position, {}, &Skip::to);
+        if (skip == chain.skips.end() || skip->from >= position || skip->to - skip->from > kLongestBlock)
+            return false;
+        for (int later = position; later < skip->to; ++later)
+            if (part_at(later) && raises_resolution(*part_at(later)))
+                return false;
+        return true;
+    });
 }
 
 void find_fires(const Survey& survey, const std::vector<Unit>& units, std::vector<Chain>& chains) {
@@ -220,8 +259,7 @@ void find_fires(const Survey& survey, const std::vector<Unit>& units, std::vecto
 } // namespace
 
 const Unit* start_of_fire(const Survey& survey, const std::vector<Unit>& units, const Unit& join) {
-    if (join.part >= 0 || join.sources.size() < 2 ||
-        !is_among(survey.stream.code(join.nodes.front()), {Concat, QLinearConcat}))
+    if (join.part >= 0 || join.sources.size() < 2 || survey.stream.code(join.nodes.front()) != Concat)
         return nullptr;
     const auto convolution_of = [&survey](const Unit& unit) {
         const ModelPart* part = unit.part < 0 ? nullptr : &survey.parts.all[size_t(unit.part)];
@@ -245,8 +283,10 @@ Chains::Chains(const Survey& survey) {
     link(survey, make_units(survey, units), units);
     mark_joins(survey.stream, units);
     cut_into_chains(units, all);
-    find_skips(survey.stream, units, all);
+    find_skips(survey, units, all);
     find_fires(survey, units, all);
+    for (Chain& chain : all)
+        pass_over_pools(survey, units, chain);
 }
 
 } // namespace nodeglass

@@ -121,7 +121,7 @@ std::vector<NodeId> computed_from(const Survey& survey, ValueId source) {
             const ModelPart* owner = survey.owner(reader);
             const bool is_foreign = owner && owner->kind != PartKind::Mlp && owner->kind != PartKind::Activation;
             // The norm before it may end with a Cast of the source.
-            if (is_residual || (is_foreign && !stream.passes(reader, Passing::Glue)) ||
+            if (is_residual || operands.empty() || (is_foreign && !stream.passes(reader, Passing::Glue)) ||
                 !std::ranges::all_of(operands, is_known) || !inside.insert(reader).second)
                 continue;
             if (!is_foreign)
@@ -150,7 +150,14 @@ void add_experts(Survey& survey, NodeId router, NodeId choice, std::optional<int
     // Each picks one.
     if (stream.code(choice) == ArgMax)
         chosen = std::ranges::count(part.nodes, ArgMax, [&stream](NodeId node) { return stream.code(node); });
-    part.add("experts", stream.size(stream.result(router), -1));
+    // Groups of experts may be chosen first.
+    const std::optional<int64_t> experts = stream.size(stream.result(router), -1);
+    for (const NodeId node : part.nodes)
+        if (const std::optional<double> k =
+                stream.code(node) == TopK ? stream.number(stream.operand(node, 1)) : std::nullopt;
+            k && stream.size(stream.operand(node, 0), -1) == experts)
+            chosen = int64_t(*k);
+    part.add("experts", experts);
     part.add("chosen", chosen);
     survey.add(std::move(part));
 }
@@ -164,8 +171,7 @@ bool is_excitation(const Survey& survey, ValueId gate, ValueId x) {
         const NodeId node = stream.producer(gate);
         const ModelPart* activation = survey.owner(node, PartKind::Activation);
         gate = activation ? activation->input : stream.only_operand(node);
-        const bool pools =
-            is_among(stream.code(node), {GlobalAveragePool, ReduceMean, AveragePool, QLinearGlobalAveragePool});
+        const bool pools = is_among(stream.code(node), {GlobalAveragePool, ReduceMean, AveragePool});
         if (pools && stream.above(gate, Passing::Layout) == stream.above(x, Passing::Layout))
             return has_layer;
         has_layer |= stream.is_linear(node) || stream.is_convolution(node);
@@ -178,7 +184,7 @@ bool is_excitation(const Survey& survey, ValueId gate, ValueId x) {
 void find_squeeze_excites(Survey& survey) {
     const Stream& stream = survey.stream;
     for (const NodeId node : stream.order()) {
-        if (survey.owner(node) || !is_among(stream.code(node), {Mul, QLinearMul}))
+        if (survey.owner(node) || stream.code(node) != Mul)
             continue;
         const std::vector<ValueId> factors = stream.operands(node);
         for (size_t at = 0; at < 2 && factors.size() == 2; ++at)

@@ -116,9 +116,13 @@ void add_linear(Survey& survey, NodeId node) {
     survey.add(std::move(part));
 }
 
-ModelPart lookup(const Stream& stream, NodeId node, PartKind kind, std::string title) {
+ModelPart lookup(const Stream& stream, NodeId node, PartKind kind, std::string title, size_t table = 0) {
     ModelPart part{kind, std::move(title), {}, {node}, ValueId::None, stream.result(node)};
-    part.add("entries", stream.size(stream.operand(node, 0), -2));
+    if (const NodeId unpacking = stream.only_reader(part.output); stream.code(unpacking) == DequantizeLinear) {
+        part.nodes.push_back(unpacking);
+        part.output = stream.result(unpacking);
+    }
+    part.add("entries", stream.size(stream.operand(node, table), -2));
     part.add("width", stream.size(part.output, -1));
     return part;
 }
@@ -129,7 +133,9 @@ void add_positions(Survey& survey, NodeId sum) {
     constexpr int kMostSteps = 6;
     const Stream& stream = survey.stream;
     ValueId rows = stream.operand(sum, stream.flows(stream.operand(sum, 0)) ? 1 : 0);
-    for (int step = 0; step < kMostSteps && is_among(stream.code(rows), {Cast, Unsqueeze, Expand, Reshape}); ++step)
+    for (int step = 0;
+         step < kMostSteps && is_among(stream.code(rows), {Cast, DequantizeLinear, Unsqueeze, Expand, Reshape});
+         ++step)
         rows = stream.operand(stream.producer(rows), 0);
     const NodeId node = stream.producer(rows);
     const ValueId table = stream.operand(node, 0);
@@ -280,6 +286,8 @@ void find_layers(Survey& survey) {
         if (code == Add && stream.only_operand(node) != ValueId::None &&
             (!owner || owner->kind != PartKind::Attention))
             add_positions(survey, node);
+        if (is_among(code, {EmbedLayerNormalization, QEmbedLayerNormalization}))
+            survey.add(lookup(stream, node, PartKind::Embedding, "Embedding", 2));
         if (survey.owner(node))
             continue;
         if (stream.is_convolution(node))

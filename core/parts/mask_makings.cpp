@@ -19,8 +19,15 @@ Varying varying_axis(const Dims* shape) {
 }
 
 bool is_row_and_column(const Stream& stream, ValueId a, ValueId b) {
-    const Varying first = varying_axis(stream.shape(a));
-    const Varying second = varying_axis(stream.shape(b));
+    // Either may have been repeated to the size of the square.
+    const auto axis_of = [&stream](ValueId value) {
+        for (int step = 0;
+             step < Stream::kLongestWalk && is_among(stream.code(value), {OpCode::Tile, OpCode::Expand}); ++step)
+            value = stream.operand(stream.producer(value), 0);
+        return varying_axis(stream.shape(value));
+    };
+    const Varying first = axis_of(a);
+    const Varying second = axis_of(b);
     return first != Varying::Otherwise && second != Varying::Otherwise && first != second;
 }
 

@@ -43,6 +43,16 @@ ValueId base_of_square(const Stream& stream, ValueId value) {
     return stream.code(node) == Mul && is_twice ? base : ValueId::None;
 }
 
+/// None unless the value is another, less the mean of that.
+ValueId before_centring(const Stream& stream, ValueId value) {
+    if (stream.code(value) != Sub)
+        return ValueId::None;
+    const ValueId source = stream.above(stream.operand(stream.producer(value), 0), Passing::Glue);
+    const std::optional<Average> mean = average_behind(stream, stream.operand(stream.producer(value), 1));
+    return mean && stream.above(mean->of, Passing::Layout) == stream.above(source, Passing::Layout) ? source
+                                                                                                    : ValueId::None;
+}
+
 /// What is divided by the root of a mean square.
 struct Spread {
     ValueId source = ValueId::None;
@@ -63,13 +73,8 @@ std::optional<Spread> spread_behind(const Stream& stream, ValueId variance) {
     const ValueId base = average ? stream.above(base_of_square(stream, average->of), Passing::Glue) : ValueId::None;
     if (base == ValueId::None)
         return std::nullopt;
-    const NodeId centring = stream.producer(base);
-    if (stream.code(centring) == Sub) {
-        const ValueId source = stream.above(stream.operand(centring, 0), Passing::Glue);
-        const std::optional<Average> mean = average_behind(stream, stream.operand(centring, 1));
-        if (mean && stream.above(mean->of, Passing::Layout) == stream.above(source, Passing::Layout))
-            return Spread{source, average->reduction, true};
-    }
+    if (const ValueId source = before_centring(stream, base); source != ValueId::None)
+        return Spread{source, average->reduction, true};
     return Spread{base, average->reduction, is_difference};
 }
 
@@ -222,6 +227,14 @@ void find_norms(Survey& survey) {
         case SkipLayerNormalization: add_fused(survey, node, "LayerNorm"); break;
         case RMSNormalization:
         case SimplifiedLayerNormalization:
+            // An optimiser may take the second half of a layer norm for one.
+            if (const ValueId source =
+                    before_centring(stream, stream.above(stream.operand(node, 0), Passing::Layout));
+                source != ValueId::None)
+                add_norm(survey, "LayerNorm", source, with_affine(stream, stream.result(node)));
+            else
+                add_fused(survey, node, "RMSNorm");
+            break;
         case SkipSimplifiedLayerNormalization: add_fused(survey, node, "RMSNorm"); break;
         case GroupNormalization:
             add_fused(survey, node, "GroupNorm", stream.attributes(node).integer("num_groups"));

@@ -172,7 +172,8 @@ private:
     bool starts_stage(int at, int end, int period) const {
         const auto last = size_t(at + period - 1);
         const auto before = size_t(at - 1);
-        if (has_skip(at - period, period) && !has_skip(at, period))
+        // The first of a stage may lack it, but a single layer without one is a stem.
+        if (has_skip(at - period, period) != has_skip(at, period) && (period == 1 || !has_skip(at, period)))
             return true;
         if (!has_stride(at, period))
             return sizes_[last] != sizes_[before];

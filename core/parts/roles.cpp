@@ -11,6 +11,12 @@ namespace {
 
 using enum OpCode;
 
+/// Narrower integers are quantised numbers.
+bool holds_indices(DType dtype) {
+    return dtype == DType::Int32 || dtype == DType::Int64 || dtype == DType::UInt32 || dtype == DType::UInt64 ||
+           dtype == DType::Bool;
+}
+
 } // namespace
 
 void Stream::assign_roles() {
@@ -55,7 +61,7 @@ void Stream::spread_roles(const std::vector<NodeId>& all) {
 Stream::Role Stream::role_of_input(ValueId value) const {
     const DType known = fact_at(facts_, value).dtype;
     const DType dtype = known == DType::Unknown ? graph_.value(value).type().dtype : known;
-    return dtype == DType::Int32 || dtype == DType::Int64 || dtype == DType::Bool ? Role::Index : Role::Activation;
+    return holds_indices(dtype) ? Role::Index : Role::Activation;
 }
 
 Stream::Role Stream::role_of_results(NodeId id) const {
@@ -63,7 +69,7 @@ Stream::Role Stream::role_of_results(NodeId id) const {
     // An unknown operator without operands may be any source of data.
     Role role = own.op->code() == Custom && own.inputs.empty() ? Role::Activation : Role::Constant;
     graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
-        if (reads_elements(own, port))
+        if (reads_elements(id, port))
             role = std::max(role, roles_[index(read)]);
     });
     if (role != Role::Index)
@@ -71,7 +77,7 @@ Stream::Role Stream::role_of_results(NodeId id) const {
     const OpCode code = own.op->code();
     if (code == Gather || code == GatherBlockQuantized) {
         const Dims* table = is_index(operand(id, 0)) ? nullptr : shape(operand(id, 0));
-        const bool is_embedding = table && table->size() == 2 && !is_integral(fact_at(facts_, result(id)).dtype);
+        const bool is_embedding = table && table->size() == 2 && !holds_indices(fact_at(facts_, result(id)).dtype);
         return is_embedding && !feeds_only_rotations(result(id)) ? Role::Activation : role;
     }
     // An outer product makes a table of angles.

@@ -13,8 +13,7 @@ ValueId turned_operand(const Stream& stream, ValueId value) {
     const NodeId product = stream.producer(stream.above(value, Passing::Glue));
     if (stream.code(product) != Mul)
         return ValueId::None;
-    const bool has_table = std::ranges::none_of(stream.node(product).inputs,
-                                                [&](ValueId read) { return stream.number(read).has_value(); });
+    const bool has_table = !stream.number(stream.operand(product, 0)) && !stream.number(stream.operand(product, 1));
     return has_table ? stream.only_operand(product) : ValueId::None;
 }
 

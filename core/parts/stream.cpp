@@ -21,8 +21,29 @@ Stream::Stream(const GraphData& graph, const Facts& facts)
     : graph_(graph), facts_(facts), kinds_(graph.node_count()), positions_(graph.node_count()),
       roles_(graph.value_count(), Role::Constant), last_walk_(graph.node_count()) {
     for (const NodeId id : graph.node_ids())
-        kinds_[index(id)] = {node(id).op->code(), node(id).op->family()};
+        kinds_[index(id)] = kind_of(id);
     assign_roles();
+}
+
+Stream::Kind Stream::kind_of(NodeId id) const {
+    const Operator& op = *node(id).op;
+    switch (op.code()) {
+    case QLinearAdd: return {Add, op.family(), true};
+    case QLinearMul: return {Mul, op.family(), true};
+    case QLinearSigmoid: return {Sigmoid, op.family()};
+    case QLinearLeakyRelu: return {LeakyRelu, op.family()};
+    case QLinearSoftmax: return {Softmax, op.family()};
+    case QLinearConcat: return {Concat, op.family()};
+    case QLinearWhere: return {Where, op.family()};
+    case QLinearAveragePool: return {AveragePool, op.family()};
+    case QLinearGlobalAveragePool: return {GlobalAveragePool, op.family()};
+    case DequantizeLinear: break;
+    default: return {op.code(), op.family()};
+    }
+    // A quantiser unpacks a value even to measure it, which must not count as one more reader.
+    bool is_measured = result(id) != ValueId::None && !graph_.value(result(id)).is_output;
+    graph_.for_each_consumer(id, [&](NodeId reader) { is_measured &= node(reader).op->code() == OpCode::Shape; });
+    return is_measured ? Kind{OpCode::Shape, OpFamily::Shape} : Kind{op.code(), op.family()};
 }
 
 NodeId Stream::producer(ValueId value) const {
@@ -30,6 +51,8 @@ NodeId Stream::producer(ValueId value) const {
 }
 
 ValueId Stream::operand(NodeId id, size_t port) const {
+    if (id != NodeId::None && kinds_[index(id)].has_scales)
+        port *= 3;
     return id == NodeId::None || port >= node(id).inputs.size() ? ValueId::None : node(id).inputs[port];
 }
 
@@ -50,7 +73,7 @@ ValueId Stream::only_operand(NodeId id) const {
     ValueId only = ValueId::None;
     size_t count = 0;
     graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
-        if (flows(read) && reads_elements(node(id), port)) {
+        if (flows(read) && reads_elements(id, port)) {
             only = read;
             ++count;
         }
@@ -62,7 +85,7 @@ std::vector<NodeId> Stream::readers(ValueId value) const {
     std::vector<NodeId> all;
     if (value != ValueId::None && graph_.value(value).uses.size() <= kMostReaders)
         for (const Use& use : graph_.value(value).uses)
-            if (reads_elements(node(use.node), use.port) && (all.empty() || all.back() != use.node))
+            if (reads_elements(use.node, use.port) && (all.empty() || all.back() != use.node))
                 all.push_back(use.node);
     return all;
 }
@@ -72,7 +95,7 @@ NodeId Stream::only_reader(ValueId value) const {
     if (value == ValueId::None)
         return only;
     for (const Use& use : graph_.value(value).uses) {
-        if (!reads_elements(node(use.node), use.port))
+        if (!reads_elements(use.node, use.port))
             continue;
         if (only != NodeId::None && only != use.node)
             return NodeId::None;
@@ -120,6 +143,9 @@ bool Stream::passes(NodeId id, Passing passing) const {
     if (!is_passable && passing == Passing::Affine)
         is_passable =
             is_among(own, {Add, Sub, Mul, BatchNormalization, BiasAdd}) || (own == Div && flows(operand(id, 0)));
+    // What unpacks the rows of a table belongs to that lookup.
+    if (own == DequantizeLinear && code(operand(id, 0)) == Gather)
+        is_passable = flows(operand(producer(operand(id, 0)), 0));
     return is_passable && only_operand(id) != ValueId::None;
 }
 

@@ -13,12 +13,6 @@ enum class Passing : uint8_t {
     Affine, ///< Sums and products with constants, and batch normalisation.
 };
 
-/// False where it only takes the size or the dtype of that operand.
-inline bool reads_elements(const NodeData& node, size_t port) {
-    const OpCode code = node.op->code();
-    return code != OpCode::Shape && code != OpCode::Size && (code != OpCode::CastLike || port == 0);
-}
-
 class Stream {
 public:
     /// Both must outlive it. It is for one thread.
@@ -42,7 +36,7 @@ public:
     /// Whether it follows from integer inputs alone, as token ids and masks do.
     bool is_index(ValueId value) const { return value != ValueId::None && roles_[index(value)] == Role::Index; }
     NodeId producer(ValueId value) const;
-    /// Placeholder for None too.
+    /// Placeholder for None too. A QLinearAdd is an Add, with the ports of one, and so are its like.
     OpCode code(NodeId id) const { return id == NodeId::None ? OpCode::Placeholder : kinds_[index(id)].code; }
     OpCode code(ValueId value) const { return code(producer(value)); }
     bool is_of(NodeId id, OpFamily family) const {
@@ -55,7 +49,7 @@ public:
     template <class Visit>
     void for_each_operand(NodeId id, const Visit& visit) const {
         graph_.for_each_read(id, [&](ValueId read, uint32_t port) {
-            if (flows(read) && reads_elements(node(id), port))
+            if (flows(read) && reads_elements(id, port))
                 visit(read);
         });
     }
@@ -96,7 +90,16 @@ private:
     struct Kind {
         OpCode code = OpCode::Placeholder;
         OpFamily family = OpFamily::Other;
+        /// A scale and a zero point follow each of its operands.
+        bool has_scales = false;
     };
+
+    Kind kind_of(NodeId id) const;
+    /// False where it only takes the size or the dtype of that operand.
+    bool reads_elements(NodeId id, size_t port) const {
+        const OpCode own = kinds_[index(id)].code;
+        return own != OpCode::Shape && own != OpCode::Size && (own != OpCode::CastLike || port == 0);
+    }
 
     // In roles.cpp.
     void assign_roles();

@@ -75,7 +75,9 @@ void sort_by_flow(Parts& parts, const Stream& stream) {
     for (Stack& stack : parts.stacks)
         for (size_t& block : stack.blocks)
             block = places[block];
-    std::ranges::sort(parts.stacks, {}, [](const Stack& stack) { return stack.blocks.front(); });
+    // A decoder's first block may start before its encoder does, but not its second.
+    std::ranges::sort(parts.stacks, {},
+                      [](const Stack& stack) { return std::pair(stack.is_nested, stack.blocks[1]); });
 }
 
 std::vector<NodeId> find_idle_casts(const GraphData& graph, const Facts& facts) {

@@ -187,9 +187,30 @@ private:
         size_t operators = 0;
         for (const Application& application : applications_)
             operators += application.graph->operator_count();
-        if (count(PartKind::Mlp) > 0 && estimators().empty())
+        if (count(PartKind::Mlp) > 0 && estimators().empty() && !multiplies_activations())
             return "Fully connected network";
         return "Graph of " + count_of(operators, "operator");
+    }
+
+    /// Outside any part, as layers do that mix tokens in a way that we do not know.
+    bool multiplies_activations() const {
+        const GraphData& graph = *applications_.front().graph;
+        const Parts& parts = *applications_.front().parts;
+        std::vector<bool> is_known(graph.node_count());
+        for (const ModelPart& part : parts.all)
+            for (const NodeId id :
+                 part.kind < PartKind::Residual ? std::span(part.nodes) : std::span<const NodeId>())
+                is_known[index(id)] = true;
+        for (const NodeId id : graph.node_ids()) {
+            const Operator& op = *graph.node(id).op;
+            if (is_known[index(id)] || (op.code() != OpCode::Mul && op.family() != OpFamily::Matrix))
+                continue;
+            size_t factors = 0;
+            graph.for_each_producer(id, [&](NodeId above) { factors += parts.flows(above) ? 1 : 0; });
+            if (factors > 1)
+                return true;
+        }
+        return false;
     }
 
     /// How often each of the trees, support vector machines and linear models of ONNX-ML occurs.
@@ -201,6 +222,24 @@ private:
                     op.family() == OpFamily::Matrix && op.domain == "ai.onnx.ml")
                     ++found[op.type];
         return found;
+    }
+
+    /// What a count of the stacks' layers would leave out.
+    std::string lone_layers() const {
+        size_t lone = 0;
+        for (const Application& application : applications_) {
+            const Parts& parts = *application.parts;
+            std::vector<bool> is_stacked(application.graph->node_count());
+            for (const Stack& stack : parts.stacks)
+                for (const size_t block : stack.blocks)
+                    for (const NodeId id : parts.all[block].nodes)
+                        is_stacked[index(id)] = true;
+            lone += size_t(std::ranges::count_if(parts.all, [&](const ModelPart& part) {
+                return part.kind == PartKind::Attention && !part.flag("cross") && !part.flag("pools") &&
+                       std::ranges::none_of(part.nodes, [&](NodeId id) { return is_stacked[index(id)]; });
+            }));
+        }
+        return lone == 0 ? "" : cat(" and ", lone, " more in no stack");
     }
 
     /// ": 24 layers, width 56"
@@ -224,8 +263,8 @@ private:
         if (is_of_attention)
             return sizes.empty() || sizes.size() > kMostStacks
                        ? ""
-                       : cat(": ", join(sizes, " + "), " layers", distinct(widths).empty() ? "" : ", width ",
-                             listed(distinct(widths)));
+                       : cat(": ", join(sizes, " + "), " layers", lone_layers(),
+                             distinct(widths).empty() ? "" : ", width ", listed(distinct(widths)));
         std::vector<std::string> facts;
         if (count(PartKind::Convolution) > 0 && !has_patches())
             facts.push_back(count_of(convolutions(), "convolution"));
