@@ -154,7 +154,7 @@ void gather_arithmetic(Draft& draft, int block) {
     const auto computes = [&](int at) { return draft.flow.items()[members[at].index()].family <= OpFamily::Math; };
     std::vector<Gathering> groups;
     for (Positions& set : find_loose_sets(draft, block, loose))
-        if (std::ranges::count_if(set, computes) >= kFewest)
+        if (std::ranges::count_if(set, computes) >= kFewest || std::ssize(set) >= 2 * kFewest)
             groups.push_back(stretch_of(draft, block, ScopeKind::Group, std::move(set)));
     draft.gather(block, std::move(groups));
 }

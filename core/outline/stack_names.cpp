@@ -51,8 +51,8 @@ public:
             if (!stack.is_within_call)
                 adopt_into_blocks(stack);
         for (const ModelPart& part : parts_.all)
-            if (is_sublayer(part.kind, 0))
-                adopt_into_sublayer(items_of(flow_, part));
+            if (is_sublayer(part.kind, 0) || part.kind == PartKind::Residual)
+                adopt_into(part);
         for (int item = int(is_stray_.size()) - 1; item >= 0; --item)
             if (is_stray_[item])
                 follow_readers(item);
@@ -94,11 +94,14 @@ private:
             move_into(blocks[at], tree_.ancestor(modules[at], depth));
     }
 
-    /// A fused attention is no piece of the module of its last projection.
-    void adopt_into_sublayer(const std::vector<int>& items) {
+    /// A fused attention is no piece of the module of its last projection. A residual block has its sum to go by.
+    void adopt_into(const ModelPart& part) {
         const auto is_heavy = [this](int item) { return flow_.items()[item].is_heavy(); };
-        if (const std::vector<int> named = named_among(items);
-            2 * std::ranges::count_if(named, is_heavy) > std::ranges::count_if(items, is_heavy))
+        const std::vector<int> items = items_of(flow_, part);
+        const std::vector<int> named = named_among(items);
+        if (part.kind == PartKind::Residual
+                ? !named.empty()
+                : 2 * std::ranges::count_if(named, is_heavy) > std::ranges::count_if(items, is_heavy))
             move_into(items, module_of(tree_, named));
     }
 

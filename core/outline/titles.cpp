@@ -119,11 +119,14 @@ private:
             return;
         int innermost = part.kind == PartKind::Mask || handles_boxes(part.kind) ? found_scope(part, items)
                                                                                 : scope_around(items);
-        // One module may be nearly all of a block.
-        if (const int parent = places_[innermost].parent;
-            part.kind == PartKind::Block && parent > 0 && draft_.scopes[parent].is_block &&
-            !draft_.scopes[innermost].is_block &&
-            is_most_of(share_in(parent, items).flowing, places_[parent].size.flowing))
+        // One module may be nearly all of a block, and lack only its sum.
+        const int parent = places_[innermost].parent;
+        const bool is_within =
+            part.kind == PartKind::Block
+                ? parent > 0 && draft_.scopes[parent].is_block && !draft_.scopes[innermost].is_block
+                : part.kind == PartKind::Residual && parent > 0 &&
+                      share_in(innermost, items).all < share_in(parent, items).all;
+        if (is_within && is_most_of(share_in(parent, items).flowing, places_[parent].size.flowing))
             innermost = parent;
         for (int scope = innermost; scope > 0 && draft_.scopes[scope].kind != ScopeKind::Run;
              scope = places_[scope].parent) {
@@ -168,7 +171,8 @@ private:
             const NodeData& node = draft_.node_of(item);
             has_residual |=
                 item > last &&
-                (node.op->code() == OpCode::Add || node.op->code() == OpCode::SkipLayerNormalization) &&
+                (node.op->code() == OpCode::Add || node.op->code() == OpCode::QLinearAdd ||
+                 node.op->code() == OpCode::SkipLayerNormalization) &&
                 std::ranges::count_if(draft_.flow.digraph().predecessors(item), [&](int source) {
                     return draft_.flows(source) && !std::ranges::binary_search(draft_.items[scope], source);
                 }) > 0;

@@ -61,7 +61,12 @@ public:
         for (int position = span.begin; position < span.end; ++position) {
             const Unit& unit = unit_at(span.chain, position);
             const ModelPart* part = unit.part < 0 ? nullptr : &survey_.parts.all[size_t(unit.part)];
-            contents.has_branches |= !part && stream_.code(unit.nodes.front()) == Concat && unit.sources.size() > 1;
+            if (!part && stream_.code(unit.nodes.front()) == Concat && unit.sources.size() > 1) {
+                contents.has_branches = true;
+                // The last layer before it gives only some of the channels.
+                if (!contents.convolutions.empty())
+                    contents.width.reset();
+            }
             contents.has_fire |= start_of_fire(survey_, chains_.units, unit) != nullptr;
             if (!part && unit.is_layer)
                 contents.call = stream_.node(unit.nodes.front()).op.get();

@@ -156,7 +156,7 @@ private:
             looking_back += !part->flag("cross") && (part->flag("causal") || part->flag("cache")) ? 1 : 0;
         const size_t cross = count(PartKind::Attention, "cross");
         const size_t unmasked = count(PartKind::Attention) - cross - looking_back;
-        if (cross == 0 && has_two_towers())
+        if (has_two_towers())
             return "Two transformers side by side";
         if (cross > 0 && unmasked > 0 && (looking_back > 0 || stacks(true).size() == 2))
             return "Encoder-decoder transformer" + front();

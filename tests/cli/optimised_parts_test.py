@@ -1,4 +1,4 @@
-"""Parts and first views of models as optimisers and quantisers leave them."""
+"""Parts and first views of models as optimisers and quantisers leave them, and of rarer layers."""
 
 from harness import Case, main
 from oracle import np, onnx
@@ -136,6 +136,22 @@ class OptimisedPartsTest(Case):
         model = self.saved(net, net.layers(net.linear("x", WIDTH, WIDTH), 3), x=[1, 8, WIDTH], ids=[8, HEAD_SIZE])
         self.assertCountEqual(self.labels(model), ["stem", *LAYER, "2 more"])
 
+    def test_convolutions_that_lost_their_module_join_their_residual_block(self):
+        class Folded(RuntimeNet):
+            def conv(self, *arguments):
+                module, self.module = self.module, ""
+                result = super().conv(*arguments)
+                self.module = module
+                return result
+
+        net, x, channels = Folded(), "x", 4
+        for block in range(5):
+            net.module = f"/{'abcde'[block]}/"
+            x, channels = net.basic_block(x, channels, 2 * channels), 2 * channels
+        model = self.saved(net, net.op("GlobalAveragePool", x), x=[1, 4, 64, 64])
+        boxes = self.geometry(model, "--scope", "c", "--depth", "all")["boxes"]
+        self.assertEqual([box["label"] for box in boxes].count("Conv"), 3)
+
     def test_constants_that_nothing_reads_are_one_box(self):
         net, x = RuntimeNet(), "x"
         for _ in range(30):
@@ -250,6 +266,21 @@ class OptimisedPartsTest(Case):
                 x, y = (net.op("AveragePool", one, kernel_shape=[2, 2], strides=[2, 2]) for one in (x, y))
             x = net.op("Add", x, net.conv(y, 8, 4, 5))
         self.assertEqual(self.stacks(self.saved(net, x, x=[1, 3, 8, 8])), [2, 3])
+
+    def test_joined_branches_do_not_have_the_width_of_one(self):
+        net, x = RuntimeNet(), "x"
+        for _ in range(3):
+            half = net.conv(x, 8, 4)
+            x = net.op("Add", x, net.op("Concat", half, net.conv(half, 4, 4, 5), axis=1))
+        self.assertEqual(self.part_labels(self.saved(net, x, x=[1, 8, 8, 8]), "residual"), ["Residual block"] * 3)
+
+    def test_a_tower_that_is_pooled_by_attention_is_no_decoder(self):
+        net = RuntimeNet()
+        left, right = (net.layers(net.linear(name, WIDTH, WIDTH), 2) for name in "xy")
+        model = self.saved(
+            net, net.op("Mul", net.attention("q", left), right), x=[1, 8, WIDTH], y=[1, 8, WIDTH], q=[1, 1, WIDTH]
+        )
+        self.assertTrue(self.json("explain", model)["summary"].startswith("Two transformers side by side"))
 
     def test_a_numbered_module_is_titled_by_its_stack(self):
         net, x, channels = RuntimeNet(), "x", 3
