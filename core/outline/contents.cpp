@@ -180,7 +180,7 @@ private:
                 !input.empty())
                 return "From " + input;
         }
-        if (contents.rank() > 2 && !contents.has("Cos") && surroundings_.reads_ids(scope))
+        if (contents.rank() > 2 && !contents.has("Cos") && surroundings_.follows_ids(scope))
             return "Indices and masks";
         if (contents.ingredients.empty() || contents.rank() > 2)
             return contents.has("Cos") ? "Position tables" : "Constants";

@@ -91,7 +91,8 @@ bool fits(const Draft& draft, Worth worth) {
 bool is_most_of_sample(const Draft& draft, int scope) {
     return std::ranges::any_of(draft.samples, [&](int sample) {
         return std::ranges::count(draft.scopes[sample].members, Member::scope(scope)) > 0 &&
-               10 * draft.items[scope].size() >= 8 * draft.items[sample].size();
+               (10 * draft.items[scope].size() >= 8 * draft.items[sample].size() ||
+                draft.count_heavy(Member::scope(scope)) == draft.count_heavy(Member::scope(sample)));
     });
 }
 

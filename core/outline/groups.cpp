@@ -151,10 +151,12 @@ void gather_arithmetic(Draft& draft, int block) {
         else
             loose[at] = family >= OpFamily::Reduction && family <= OpFamily::Quantize && !draft.has_own_name[item];
     }
+    const auto flows = [&](int at) { return draft.flows(members[at].index()); };
     const auto computes = [&](int at) { return draft.flow.items()[members[at].index()].family <= OpFamily::Math; };
     std::vector<Gathering> groups;
     for (Positions& set : find_loose_sets(draft, block, loose))
-        if (std::ranges::count_if(set, computes) >= kFewest || std::ssize(set) >= 2 * kFewest)
+        if (std::ranges::count_if(set, computes) >= kFewest || std::ssize(set) >= 2 * kFewest ||
+            std::ranges::none_of(set, flows))
             groups.push_back(stretch_of(draft, block, ScopeKind::Group, std::move(set)));
     draft.gather(block, std::move(groups));
 }

@@ -1,4 +1,5 @@
 // Mends the tree of names where the file's modules would cut a stack or its blocks apart.
+#include "core/base/hash.h"
 #include "core/outline/doings.h"
 #include "core/outline/passes.h"
 
@@ -45,8 +46,10 @@ public:
     StrayAdopter(NameTree& tree, const Flow& flow, const Parts& parts) : tree_(tree), flow_(flow), parts_(parts) {}
 
     void adopt() {
-        if (std::ranges::find(is_stray_, true) == is_stray_.end())
+        if (!has_strays())
             return;
+        is_stray_ = marks_where(flow_.items().size(), [this](int item) { return is_stray(item); });
+        is_moved_.resize(is_stray_.size());
         for (const Stack& stack : parts_.stacks)
             if (!stack.is_within_call)
                 adopt_into_blocks(stack);
@@ -62,6 +65,20 @@ private:
     bool quantises(int item) const {
         return flow_.items()[item].family == OpFamily::Quantize &&
                flow_.graph().node(flow_.items()[item].node).op->code() == OpCode::DynamicQuantizeLinear;
+    }
+
+    bool is_stray(int item) const {
+        return flow_.items()[item].kind == ItemKind::Operator && (quantises(item) || is_nameless(flow_, item));
+    }
+
+    /// They recur in every block, so of a large graph a sample tells.
+    bool has_strays() const {
+        constexpr size_t kMostAsked = 1000;
+        const size_t most_skipped = 2 * (flow_.items().size() / kMostAsked);
+        for (size_t at = 0; at < flow_.items().size(); at += 1 + mix(at, 0) % (most_skipped + 1))
+            if (is_stray(int(at)))
+                return true;
+        return false;
     }
 
     std::vector<int> named_among(std::vector<int> items) const {
@@ -105,26 +122,31 @@ private:
             move_into(items, module_of(tree_, named));
     }
 
-    /// For quantisers, and for the tables that only adopted operators read.
+    /// A quantiser goes with its readers, and so does a table that only adopted operators read. What lies between
+    /// those and one module is in that module.
     void follow_readers(int item) {
         const std::span<const int> readers = flow_.digraph().successors(item);
-        const auto takes_it = [&](int reader) {
-            return quantises(item) ? flow_.items()[reader].kind == ItemKind::Operator
-                                   : is_moved_[reader] && !parts_.flows(flow_.items()[item].node);
-        };
-        if (!readers.empty() && std::ranges::all_of(readers, takes_it)) {
-            tree_.of_item[item] = module_of(tree_, {readers.begin(), readers.end()});
+        const auto is_operator = [this](int other) { return flow_.items()[other].kind == ItemKind::Operator; };
+        const auto is_moved = [this](int reader) { return bool(is_moved_[reader]); };
+        if (readers.empty() || !std::ranges::all_of(readers, is_operator))
+            return;
+        std::vector<int> neighbours(readers.begin(), readers.end());
+        if (quantises(item)) {
+            tree_.of_item[item] = module_of(tree_, neighbours);
             is_moved_[item] = true;
+        } else if (std::ranges::any_of(readers, is_moved)) {
+            if (parts_.flows(flow_.items()[item].node))
+                std::ranges::copy(flow_.digraph().predecessors(item), std::back_inserter(neighbours));
+            move_into({item}, module_of(tree_, neighbours));
         }
     }
 
     NameTree& tree_;
     const Flow& flow_;
     const Parts& parts_;
-    const std::vector<bool> is_stray_ = marks_where(flow_.items().size(), [this](int item) {
-        return flow_.items()[item].kind == ItemKind::Operator && (quantises(item) || is_nameless(flow_, item));
-    });
-    std::vector<bool> is_moved_ = std::vector<bool>(is_stray_.size());
+    // By item.
+    std::vector<bool> is_stray_;
+    std::vector<bool> is_moved_;
 };
 
 /// By the children of `module`: how many of the block's layers each holds.

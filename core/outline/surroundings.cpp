@@ -55,13 +55,14 @@ bool Surroundings::is_unused(int scope) const {
     return !is_used;
 }
 
-bool Surroundings::reads_ids(int scope) const {
-    const auto is_ids = [this](int item) {
-        return !is_operator(item) && is_integral(graph_.value(draft_.flow.items()[item].value).type().dtype);
-    };
-    return std::ranges::any_of(draft_.items[scope], [&](int item) {
-        return std::ranges::any_of(draft_.flow.digraph().predecessors(item), is_ids);
-    });
+bool Surroundings::follows_ids(int scope) const {
+    if (from_ids_.empty())
+        from_ids_ = with_descendants(draft_.flow.digraph(), marks_where(from_layer_.size(), [this](int item) {
+                                         const Item& own = draft_.flow.items()[item];
+                                         return own.kind == ItemKind::Input &&
+                                                is_integral(graph_.value(own.value).type().dtype);
+                                     }));
+    return std::ranges::any_of(draft_.items[scope], [this](int item) { return bool(from_ids_[item]); });
 }
 
 std::string Surroundings::prepared_input(int scope) const {

@@ -18,8 +18,8 @@ public:
     bool makes_queries(int scope) const;
     /// Whether it gives no activations, and most of it makes the tables that queries and keys are turned by.
     bool makes_rotation_tables(int scope) const;
-    /// Whether it reads an input of integers.
-    bool reads_ids(int scope) const;
+    /// Whether some of it is computed from an input of integers.
+    bool follows_ids(int scope) const;
     /// The input that it alone reads. Empty if there is none.
     std::string prepared_input(int scope) const;
 
@@ -34,6 +34,8 @@ private:
     std::vector<bool> to_layer_;
     /// By item: a rotation reads it, at once or through others that give no activations.
     std::vector<bool> to_rotation_;
+    /// By item, and made when it is first asked for.
+    mutable std::vector<bool> from_ids_;
     bool has_cross_attention_ = false;
 };
 

@@ -120,6 +120,20 @@ ValueId latent_behind(const Survey& survey, ValueId operand) {
     return stream.is_linear(stream.producer(value)) ? value : ValueId::None;
 }
 
+/// The result of a depthwise convolution that only this operand is made of, perhaps beside a class token. Or None.
+ValueId depthwise_behind(const Stream& stream, ValueId operand) {
+    if (stream.only_reader(operand) == NodeId::None)
+        return ValueId::None;
+    ValueId value = stream.above(operand, Passing::Affine);
+    if (stream.code(value) == Concat)
+        value = stream.above(stream.operand(stream.producer(value), 1), Passing::Affine);
+    const NodeId layer = stream.producer(value);
+    return stream.is_convolution(layer) && stream.attributes(layer).integer("group", 1) > 1 &&
+                   stream.size(stream.operand(layer, 1), 1) == 1 && stream.only_reader(value) != NodeId::None
+               ? value
+               : ValueId::None;
+}
+
 Trace trace_of(const Survey& survey, ValueId start) {
     constexpr int kMostSteps = 60;
     const Stream& stream = survey.stream;
@@ -136,7 +150,9 @@ Trace trace_of(const Survey& survey, ValueId start) {
             trace.operand = stream.only_operand(node);
             trace.source = stream.above(trace.operand, Passing::Layout);
             trace.is_projected = true;
-            value = latent_behind(survey, trace.operand);
+            value = stream.is_linear(node) ? depthwise_behind(stream, trace.operand) : ValueId::None;
+            if (value == ValueId::None)
+                value = latent_behind(survey, trace.operand);
             if (value == ValueId::None)
                 return trace;
         } else if (is_among(code, {Concat, ScatterND, ScatterElements, TensorScatter})) {
@@ -257,6 +273,13 @@ std::optional<Core> spelled_core(const Survey& survey, NodeId softmax, NodeId en
     if (has_heads_as_rows(stream, core))
         sharing = core.heads;
     core.kv_heads = quotient(core.heads, sharing.value_or(1));
+    // Attention across channels sums over the tokens, and then a head's size is on the other axis.
+    if (const NodeId projection = stream.next(core.output, Passing::Layout); stream.is_linear(projection))
+        if (const std::optional<int64_t> size =
+                quotient(stream.size(stream.only_operand(projection), -1), core.heads);
+            size && size != stream.size(core.output, -1) && size == stream.size(stream.result(scores), -1) &&
+            size == stream.size(stream.result(scores), -2))
+            core.head_size = size;
     const Trace queries = trace_of(survey, core.operands[0]);
     core.is_windowed = queries.is_projected && has_windows(stream, stream.result(softmax), queries.source);
     return core;

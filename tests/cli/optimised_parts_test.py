@@ -77,7 +77,8 @@ class OptimisedPartsTest(Case):
             feed_forward = Net.experts
 
         net = Mixtures()
-        self.assertIn("Mixture of experts", self.labels(self.saved(net, net.layers(net.embedded(), 3), ids=[1, 8])))
+        labels = self.labels(self.saved(net, net.layers(net.embedded(), 3), ids=[1, 8]))
+        self.assertCountEqual(labels, ["Embedding", *LAYER[:4], "Mixture of experts", "Add", "2 more"])
 
     def test_operators_on_quantised_values_make_the_same_parts(self):
         class Static(RuntimeNet):
@@ -201,7 +202,24 @@ class OptimisedPartsTest(Case):
 
         net = Cosine()
         model = self.saved(net, net.layers(net.linear("x", WIDTH, WIDTH), 3))
-        self.assertEqual(self.part_labels(model, "attention"), ["Attention · 6 heads, 2 KV · causal"] * 3)
+        self.assertCountEqual(self.labels(model), ["MatMul", *LAYER, "2 more"])
+
+    def test_a_convolution_before_each_projection_makes_no_cross_attention(self):
+        class Convolved(RuntimeNet):
+            def heads(self, x, count):
+                image = self.op("Conv", self.op("Transpose", x, perm=[0, 2, 1]), np.ones((WIDTH, 1, 3)), group=WIDTH)
+                return super().heads(self.op("Transpose", image, perm=[0, 2, 1]), count)
+
+        net = Convolved()
+        self.assertEqual(self.part_labels(self.saved(net, net.attention("x")), "attention"), ["Attention · 6 heads"])
+
+    def test_heads_across_channels_do_not_have_the_size_of_the_sequence(self):
+        net = RuntimeNet()
+        q, k, v = (net.op("Transpose", net.heads("x", HEADS), perm=[0, 1, 3, 2]) for _ in "qkv")
+        shares = net.softmax(net.op("MatMul", q, net.op("Transpose", k, perm=[0, 1, 3, 2])))
+        mixed = net.op("Reshape", net.op("Transpose", net.op("MatMul", shares, v), perm=[0, 3, 1, 2]), [0, 0, WIDTH])
+        parts = self.json("explain", self.saved(net, net.linear(mixed, WIDTH, WIDTH)))["parts"]
+        self.assertEqual([part["facts"]["head_size"] for part in parts], [HEAD_SIZE])
 
     def test_latent_attention_is_no_cross_attention(self):
         class Latent(RuntimeNet):
@@ -295,12 +313,16 @@ class OptimisedPartsTest(Case):
 
     def test_activations_around_a_layer_are_no_run(self):
         net, x = RuntimeNet(), "x"
-        for number in range(8):
-            net.module = f"/act{number}/"
-            x = net.op("Mul", x, net.op("Sigmoid", x))
-            net.module = f"/{'abcdefgh'[number]}/"
-            x = net.conv(x, 4, 4, 1 + 2 * number)
-        self.assertEqual([label for label in self.labels(self.saved(net, x, x=[1, 4, 8, 8])) if "SiLU ×" in label], [])
+        for block in range(4):
+            y = x
+            for layer in range(2):
+                net.module = f"/blocks.{block}/{'ab'[layer]}/"
+                y = net.conv(y, 4, 4, 1 + 2 * layer)
+                net.module = f"/blocks.{block}/act{layer}/"
+                y = net.op("Mul", y, net.op("Sigmoid", y))
+            net.module = f"/blocks.{block}/"
+            x = net.op("Add", x, y)
+        self.assertEqual(self.labels(self.saved(net, x, x=[1, 4, 8, 8])), ["Conv", "SiLU"] * 2 + ["Add", "3 more"])
 
 
 if __name__ == "__main__":
