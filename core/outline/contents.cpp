@@ -180,6 +180,9 @@ private:
                 !input.empty())
                 return "From " + input;
         }
+        // The operators that finish a layer count for that, which may lie in another box.
+        if (contents.ingredients.empty() && draft_.count_flowing(draft_.items[scope]) > 0)
+            return kind_of_work(scope);
         if (contents.rank() > 2 && !contents.has("Cos") && surroundings_.follows_ids(scope))
             return "Indices and masks";
         if (contents.ingredients.empty() || contents.rank() > 2)

@@ -114,11 +114,14 @@ public:
             part.input != ValueId::None)
             std::ranges::copy(stream_.between({part.input}, part.output, kLargestTangle),
                               std::back_inserter(part.nodes));
+        // Among convolutions, the last axis of an image is seldom its channels.
+        const Dims* attended = contents.attention ? stream_.shape(contents.attention->input) : nullptr;
+        const bool is_of_image = attended && attended->size() > 3 && !contents.convolutions.empty();
         if (contents.has_fire)
             part.add("width", width_of_join(unit_at(span.chain, span.end - 1)));
         else if (contents.width)
             part.add("width", contents.width);
-        else if (contents.attention && starts_at_width(*contents.attention))
+        else if (contents.attention && starts_at_width(*contents.attention) && !is_of_image)
             part.add("width", stream_.size(contents.attention->input, -1));
         if (contents.attention)
             part.add("heads", contents.attention->number("heads"));

@@ -292,6 +292,16 @@ class OptimisedPartsTest(Case):
             x = net.op("Add", x, net.op("Concat", half, net.conv(half, 4, 4, 5), axis=1))
         self.assertEqual(self.part_labels(self.saved(net, x, x=[1, 8, 8, 8]), "residual"), ["Residual block"] * 3)
 
+    def test_the_side_of_an_image_is_no_width(self):
+        net, x = RuntimeNet(), "x"
+        for _ in range(2):
+            x = net.op("Add", x, net.conv(x, WIDTH, WIDTH))
+            tokens = net.op("Transpose", net.op("Reshape", x, [1, WIDTH, 25]), perm=[0, 2, 1])
+            image = net.op("Reshape", net.op("Transpose", net.attention(tokens), perm=[0, 2, 1]), [1, WIDTH, 5, 5])
+            x = net.op("Add", x, image)
+        labels = self.part_labels(self.saved(net, x, x=[1, WIDTH, 5, 5]), "block")
+        self.assertEqual(labels, ["Conv and attention block · 6 heads"] * 2)
+
     def test_a_tower_that_is_pooled_by_attention_is_no_decoder(self):
         net = RuntimeNet()
         left, right = (net.layers(net.linear(name, WIDTH, WIDTH), 2) for name in "xy")
