@@ -61,7 +61,12 @@ public:
         for (int position = span.begin; position < span.end; ++position) {
             const Unit& unit = unit_at(span.chain, position);
             const ModelPart* part = unit.part < 0 ? nullptr : &survey_.parts.all[size_t(unit.part)];
-            contents.has_branches |= !part && stream_.code(unit.nodes.front()) == Concat && unit.sources.size() > 1;
+            if (!part && stream_.code(unit.nodes.front()) == Concat && unit.sources.size() > 1) {
+                contents.has_branches = true;
+                // The last layer before it gives only some of the channels.
+                if (!contents.convolutions.empty())
+                    contents.width.reset();
+            }
             contents.has_fire |= start_of_fire(survey_, chains_.units, unit) != nullptr;
             if (!part && unit.is_layer)
                 contents.call = stream_.node(unit.nodes.front()).op.get();
@@ -89,6 +94,7 @@ public:
     }
 
     ModelPart block_of(PartKind kind, const Span& span) const {
+        constexpr size_t kLargestTangle = 5000;
         Contents contents = contents_of(span);
         const Unit& first = unit_at(span.chain, span.begin);
         ModelPart part{.kind = kind, .nodes = nodes_of(span)};
@@ -103,11 +109,19 @@ public:
         }
         part.input = first.main < 0 ? ValueId::None : chains_.units[size_t(first.main)].output;
         part.output = unit_at(span.chain, span.end - 1).output;
+        // A layer that we do not know may be a tangle, of which the chain has one strand.
+        if (!contents.attention && contents.convolutions.empty() && contents.has_skip &&
+            part.input != ValueId::None)
+            std::ranges::copy(stream_.between({part.input}, part.output, kLargestTangle),
+                              std::back_inserter(part.nodes));
+        // Among convolutions, the last axis of an image is seldom its channels.
+        const Dims* attended = contents.attention ? stream_.shape(contents.attention->input) : nullptr;
+        const bool is_of_image = attended && attended->size() > 3 && !contents.convolutions.empty();
         if (contents.has_fire)
             part.add("width", width_of_join(unit_at(span.chain, span.end - 1)));
         else if (contents.width)
             part.add("width", contents.width);
-        else if (contents.attention && starts_at_width(*contents.attention))
+        else if (contents.attention && starts_at_width(*contents.attention) && !is_of_image)
             part.add("width", stream_.size(contents.attention->input, -1));
         if (contents.attention)
             part.add("heads", contents.attention->number("heads"));
@@ -292,7 +306,7 @@ void find_blocks(Survey& survey) {
     std::vector<ModelPart> blocks;
     for (const Unit& unit : maker.chains().units)
         if (unit.part < 0 && unit.sources.size() > 1 &&
-            is_among(survey.stream.code(unit.nodes.front()), {Concat, QLinearConcat, Sum, Mean}))
+            is_among(survey.stream.code(unit.nodes.front()), {Concat, Sum, Mean}))
             if (ModelPart part = maker.branches_into(unit); !part.nodes.empty())
                 blocks.push_back(std::move(part));
     const bool has_residuals =
@@ -309,6 +323,10 @@ void find_blocks(Survey& survey) {
                 continue;
             // Beside residual blocks, such a pair is too little to count.
             if (has_residuals && maker.is_pair_in_head(chain, repeat))
+                continue;
+            // Where two streams attend to each other, what the second does is no layer of its own.
+            if (const Contents last = maker.contents_of({chain, repeat.cuts.end()[-2], repeat.cuts.back()});
+                last.attentions == 1 && last.has_cross && last.feed_forwards == 0 && last.convolutions.empty())
                 continue;
             Stack& stack = survey.parts.stacks.emplace_back(Stack{{}, repeat.is_nested});
             for (size_t at = 0; at + 1 < repeat.cuts.size(); ++at) {

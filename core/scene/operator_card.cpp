@@ -14,10 +14,11 @@ namespace {
 constexpr double kWidestName = 130;
 constexpr double kWidestValue = 170;
 
-/// "3×3, stride 2, 32 groups"
-std::string window_text(const OpSettings& settings) {
+/// "3×3, stride 2, 32 groups". `implied` is the kernel where the settings have none.
+std::string window_text(const OpSettings& settings, const Sizes& implied = {}) {
     std::vector<std::string> parts;
-    if (const std::vector<int64_t> kernel = settings.integers("kernel_shape"); !kernel.empty())
+    const Sizes stated = settings.integers("kernel_shape");
+    if (const Sizes& kernel = stated.empty() ? implied : stated; !kernel.empty())
         parts.push_back(kernel.size() == 1 ? cat("kernel ", kernel[0]) : shape_text(kernel));
     const auto add = [&](std::string_view attribute, std::string_view word, int64_t usual) {
         const std::vector<int64_t> numbers = settings.integers(attribute);
@@ -42,7 +43,11 @@ std::optional<std::string> window_of(const GraphData& graph, NodeId id, const Fa
     if (node.op->family() != OpFamily::Convolution && node.op->family() != OpFamily::Pooling)
         return std::nullopt;
     if (!node.op->schema->translate) {
-        const std::string own = window_text({*node.op, node.attributes});
+        const bool has_filter =
+            (node.op->code() == OpCode::Conv || node.op->code() == OpCode::ConvTranspose) && node.inputs.size() > 1;
+        const Dims filter = has_filter ? fact_at(facts, node.inputs[1]).shape.value_or(Dims()) : Dims();
+        const Sizes implied = filter.rank() > 2 ? filter.slice(2).numbers().value_or(Sizes()) : Sizes();
+        const std::string own = window_text({*node.op, node.attributes}, implied);
         return own.empty() ? std::nullopt : std::optional(own);
     }
     const Meaning meaning = meaning_of(graph, id, facts);

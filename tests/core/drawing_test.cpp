@@ -116,6 +116,16 @@ private Q_SLOTS:
         QCOMPARE(card.family, OpFamily::Convolution);
     }
 
+    void a_kernel_that_is_not_stated_is_that_of_the_filter() {
+        const std::string fields = ints_attribute("strides", {1, 1}) + ints_attribute("pads", {0, 0, 0, 0});
+        const ScenePtr scene = draw(Net()
+                                        .input("x", {1, 2, 9, 9})
+                                        .weight("w", {4, 2, 3, 5})
+                                        .node("conv", "Conv", {"x", "w"}, fields)
+                                        .load());
+        COMPARE_TEXT(scene->cards[box_titled(*scene, "Conv")].rows.at(0).text, "3×5");
+    }
+
     void a_moved_box_takes_its_lines_along() {
         const Graph graph = Net().input("x").node("a", "Neg", {"x"}).node("b", "Abs", {"a"}).output("b").load();
         const ScenePtr before = draw(graph);
