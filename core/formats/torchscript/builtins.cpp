@@ -225,7 +225,7 @@ private:
         const Terms* pairs = call_.arguments.empty() ? &none : machine_.items_of(a_);
         if (!pairs || a_.kind == Kind::Dict)
             return std::nullopt;
-        const Term dictionary = machine_.list({}, Kind::Dict);
+        Term dictionary = machine_.list({}, Kind::Dict);
         for (const Term& pair : Terms(*pairs)) {
             if (pair.kind != Kind::Tuple || pair.items->size() != 2 || !is_known(pair.items->front()))
                 return std::nullopt;
