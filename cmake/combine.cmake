@@ -41,6 +41,7 @@ endmacro()
 
 # For code in which little time is spent, which then compiles in half the time, and for code that only calls other code.
 # Clang would refuse the precompiled header. Without these passes GCC warns falsely of strings and lists.
+# A source that includes fmt is optimised fully all the same: its pragmas bring back the precompiled header's options.
 set(skipped_passes dse forward-propagate if-conversion inline-functions-called-once ipa-modref ipa-reference
                    move-loop-invariants shrink-wrap thread-jumps tree-ccp tree-ch tree-dominator-opts tree-dse tree-fre
                    tree-loop-optimize tree-pta tree-reassoc tree-sink tree-sra)

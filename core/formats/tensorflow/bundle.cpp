@@ -8,8 +8,6 @@
 #include "core/io/varint.h"
 #include "core/platform/utf8_path.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -21,6 +19,11 @@ constexpr std::string_view kShardSuffix = ".data-";
 
 constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 constexpr uint64_t kFooterSize = 48;
+
+std::string in_five_digits(std::string number) {
+    constexpr size_t kDigits = 5;
+    return number.insert(0, kDigits - std::min(kDigits, number.size()), '0');
+}
 
 /// Takes bytes from the front of a text. Throws InvalidArgumentError if there are too few.
 struct Cursor {
@@ -253,8 +256,8 @@ public:
 
 private:
     void bind(TensorData& tensor, Record& entry) {
-        const std::string shard =
-            fmt::format("{}{}{:05}-of-{:05}", stem_, kShardSuffix, entry.numbers[EntryField::Shard], shards_);
+        const std::string shard = cat(stem_, kShardSuffix, in_five_digits(cat(entry.numbers[EntryField::Shard])),
+                                      "-of-", in_five_digits(cat(shards_)));
         sidecars_.bind(tensor, shard, uint64_t(entry.numbers[EntryField::Offset]),
                        uint64_t(entry.numbers[EntryField::Size]));
     }
