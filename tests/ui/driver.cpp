@@ -140,7 +140,11 @@ void Driver::choose_file(const std::string& path) {
 void Driver::drop(const std::string& path) {
     QMimeData data;
     data.setUrls({QUrl::fromLocalFile(to_qt(path))});
+    // The constructor that newer releases of Qt want is not in 6.4.
+    QT_WARNING_PUSH
+    QT_WARNING_DISABLE_DEPRECATED
     QDragEnterEvent enter(window_.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+    QT_WARNING_POP
     QApplication::sendEvent(&window_, &enter);
     QDropEvent drop(window_.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(&window_, &drop);

@@ -19,9 +19,10 @@ constexpr const char* kLibraryName = H5_VERS_MINOR == 10 ? "libhdf5_serial.so.10
 constexpr size_t kDeepestGroup = 64;
 constexpr size_t kMostObjects = 500'000;
 
-/// By Debian's name for it, or by the one that HDF5 gives itself. H5Literate tells one of another generation.
+/// By the name that HDF5 gives itself, or by Debian's. H5Literate tells one of another generation.
+/// Debian's comes second, since it would bring in a libcrypto that is too old for conda-forge's.
 void* open_library() {
-    for (const std::string& file : {std::string(kLibraryName), platform::library_file_name("hdf5")})
+    for (const std::string& file : {platform::library_file_name("hdf5"), std::string(kLibraryName)})
         if (void* library = platform::load_library(file);
             library && platform::find_symbol(library, NODEGLASS_SYMBOL_NAME(H5Literate)))
             return library;
