@@ -53,6 +53,13 @@ install_data(nodeglass.1 man/man1/nodeglass.1.gz)
 install_data(nodeglass.1 man/man1/nodeglass-window.1.gz)
 install_data(changelog doc/nodeglass/changelog.gz)
 install_data(../LICENSE doc/nodeglass/copyright)
+# The programs hold parts of these, whose terms ask that their notices go along.
+foreach(library flatbuffers protobuf re2)
+    string(TOUPPER ${library}_ARCHIVE archive)
+    if(${archive} MATCHES "\\.a$" AND EXISTS /usr/share/doc/lib${library}-dev/copyright)
+        install_data(/usr/share/doc/lib${library}-dev/copyright doc/nodeglass/notices/${library}.txt)
+    endif()
+endforeach()
 install_data(lintian-overrides lintian/overrides/nodeglass)
 
 set(CPACK_GENERATOR DEB)
