@@ -92,15 +92,6 @@ void split_cycles(Division& division) {
     division.name_of = std::move(name_of);
 }
 
-/// The innermost name that holds all of `items`.
-int innermost_name(const NameTree& tree, const std::vector<int>& items) {
-    int name = items.empty() ? 0 : tree.of_item[items[0]];
-    for (const int item : items)
-        while (tree.ancestor(tree.of_item[item], tree.names[name].depth) != name)
-            name = tree.names[name].parent;
-    return name;
-}
-
 struct Task {
     int scope;
     int name;
@@ -138,7 +129,7 @@ void divide(Draft& draft, Task task, std::vector<Task>& tasks) {
     }
     for (const Member member : members)
         if (member.is_scope())
-            tasks.push_back({member.index(), innermost_name(draft.names, draft.items[member.index()])});
+            tasks.push_back({member.index(), module_of(draft.names, draft.items[member.index()])});
     draft.set_members(task.scope, members, contract(division.arcs, division.part_of, parts));
 }
 
@@ -170,7 +161,7 @@ void build_scopes(Draft& draft, const Progress& progress) {
         if (draft.flow.items()[item].kind == ItemKind::Operator)
             operators.push_back(item);
     // A module around the whole model would be a frame that tells nothing.
-    const int name = operators.size() > 1 ? innermost_name(draft.names, operators) : 0;
+    const int name = operators.size() > 1 ? module_of(draft.names, operators) : 0;
     std::vector<Task> tasks = {{draft.add_scope({}, std::move(operators)), name}};
     for (size_t next = 0; next < tasks.size(); ++next) {
         progress.check();

@@ -126,7 +126,6 @@ constexpr double kRounding = 90;
 /// The paired values that differ in a plain run. One that is nothing like its pair, while all that follows from it
 /// agrees, has only been given the wrong pair.
 std::set<ValueId> erring_values(const Pairing& pairing, const GraphData& after) {
-    constexpr double kUnlike = 12;
     std::set<ValueId> erring;
     std::set<ValueId> with_pair_below;
     std::set<ValueId> with_error_below;
@@ -138,7 +137,7 @@ std::set<ValueId> erring_values(const Pairing& pairing, const GraphData& after) 
         const double snr = pair->second.closeness.snr_db();
         const bool goes_on =
             after.value(*value).is_output || !with_pair_below.contains(*value) || with_error_below.contains(*value);
-        const bool errs = !(snr >= kRounding) && (snr >= kUnlike || goes_on);
+        const bool errs = !(snr >= kRounding) && (snr >= kAlike || goes_on);
         if (errs)
             erring.insert(*value);
         for (const ValueId above : pairing.paired_above(*value)) {

@@ -16,7 +16,6 @@ using enum OpCode;
 
 /// In decibels: what only rounding sets apart, what is more than a chance likeness, and a clear lead.
 constexpr double kExact = 80;
-constexpr double kAlike = 12;
 constexpr double kClearLead = 10;
 
 /// Its result stands for the same numbers as its operand.

@@ -12,6 +12,9 @@
 
 namespace nodeglass {
 
+/// In decibels. Two values that agree less are nothing like each other.
+inline constexpr double kAlike = 12;
+
 /// By value id, as real numbers. Null for what was not kept.
 using Kept = std::vector<ArrayPtr>;
 
